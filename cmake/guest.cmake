@@ -1,0 +1,1 @@
+# The static programs that run inside a sandbox.

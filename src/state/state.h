@@ -1,0 +1,21 @@
+/* One trial's own SQLite database: a copy-on-write view of an image. */
+#pragma once
+
+#include "base/json.h"
+#include "state/image.h"
+
+struct state;
+
+/* Keeps a reference to `image`. */
+struct state *state_open(struct state_image *image, GError **error);
+void state_free(struct state *state);
+
+/* The connection, confined as by sql_confine(). It changes at state_replace(). */
+sqlite3 *state_db(const struct state *state);
+
+/* The database as a SQLite file. Valid until the state next changes. */
+const void *state_bytes(const struct state *state, size_t *length);
+
+/* Takes the contents of a SQLite file in place of its own. Bytes that are no database are an
+ * ERROR_INPUT, and leave the state as it was. */
+bool state_replace(struct state *state, const void *bytes, size_t length, GError **error);

@@ -1,0 +1,9 @@
+/* What every unit test includes: cmocka needs these headers before its own. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
