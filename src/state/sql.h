@@ -38,3 +38,6 @@ void sql_rollback(sqlite3 *db);
 
 /* Sets *error from the connection's last failure, classed as for sql_run(). Returns false. */
 bool sql_fail(sqlite3 *db, GError **error);
+
+/* Prepares one statement of Paddock's own. The format is sqlite3_mprintf()'s: %w and %Q quote. */
+sqlite3_stmt *sql_prepare(sqlite3 *db, GError **error, const char *format, ...);
