@@ -14,14 +14,23 @@
 #define LIMIT_MESSAGE_BYTES (16 * MIB)
 /* An HTTP request line with its headers. */
 #define LIMIT_HTTP_HEAD_BYTES (64 * KIB)
+#define LIMIT_HTTP_HEADERS 256
 /* Open connections to one listener; more wait in the kernel's queue. */
 #define LIMIT_CONNECTIONS 256
+/* Unfinished messages on all of a listener's connections together. */
+#define LIMIT_BUFFERED_BYTES (128 * MIB)
+/* Messages in one JSON-RPC batch, and unanswered ones on one stdio connection. */
+#define LIMIT_BATCH 256
+/* How long `paddock serve` keeps a silent connection. */
+#define LIMIT_IDLE_SECONDS 120
 
 /* ---- One trial ---- */
 
 /* An agent that calls in a loop must not fill the disk with its trace. */
 #define LIMIT_ACTIONS 100000
 #define LIMIT_ACTION_BYTES (256 * MIB)
+/* How long the calls that an agent did not wait for may go on after it has ended. */
+#define LIMIT_SETTLE_SECONDS 10
 /* Stdout is the answer, and is kept whole. */
 #define LIMIT_STDOUT_BYTES (16 * MIB)
 /* Stderr is only a log: its end is kept. */
@@ -43,7 +52,36 @@
 
 /* ---- Scenarios ---- */
 
+/* One YAML file, which is held as a tree: larger data belongs in CSV or JSON Lines. */
+#define LIMIT_YAML_BYTES (32 * MIB)
+/* Nesting in YAML or in a row. A case's value inside a scenario stays within LIMIT_JSON_DEPTH. */
+#define LIMIT_YAML_DEPTH 60
+/* What aliases may add to one file: a few nested ones can stand for gigabytes. */
+#define LIMIT_ALIAS_BYTES (32 * MIB)
+/* The files that one scenario extends, directly or not. */
+#define LIMIT_BASES 256
+/* One SQL, CSV or JSON file, which is read whole. */
+#define LIMIT_DATA_BYTES (512 * MIB)
+/* The columns of one table: SQLite's own limit. */
+#define LIMIT_COLUMNS 2000
+/* The cases of one file: each is held in memory with its checks. */
+#define LIMIT_CASES 200000
+/* Running `state.sql` once, which may be a large dump. */
+#define LIMIT_STATE_SQL_SECONDS 60
+
 /* ---- Schemas and matchers ---- */
+
+/* Schemas applied within one another: several for each level of the deepest JSON value. It ends a
+ * $ref loop long before the stack does. */
+#define LIMIT_SCHEMA_DEPTH 1024
+/* The work of judging one value, where a step is about one keyword applied. Each value gets the
+ * first figure and the second for each of its parts, up to the third: a small value cannot take
+ * long however its schema branches, and the largest message still gets through. */
+#define LIMIT_SCHEMA_STEPS 2000000
+#define LIMIT_SCHEMA_STEPS_PER_PART 200
+#define LIMIT_SCHEMA_STEPS_IN_ALL 200000000
+/* What one pattern may remember for backtracking: enough to repeat a group over a whole message. */
+#define LIMIT_PATTERN_STACK_BYTES (512 * MIB)
 
 /* ---- Sandboxes ---- */
 
@@ -55,3 +93,5 @@
 #define LIMIT_PASS_K 100
 /* Distinct causes of failure that a summary lists; the rest are counted together. */
 #define LIMIT_CAUSES 1000
+/* Characters of an answer in trials.jsonl; the trace has all of it. */
+#define LIMIT_LISTED_ANSWER 16384
