@@ -77,13 +77,30 @@
 /* The work of judging one value, where a step is about one keyword applied. Each value gets the
  * first figure and the second for each of its parts, up to the third: a small value cannot take
  * long however its schema branches, and the largest message still gets through. */
-#define LIMIT_SCHEMA_STEPS 2000000
+#define LIMIT_SCHEMA_STEPS 10000000
 #define LIMIT_SCHEMA_STEPS_PER_PART 200
 #define LIMIT_SCHEMA_STEPS_IN_ALL 200000000
 /* What one pattern may remember for backtracking: enough to repeat a group over a whole message. */
 #define LIMIT_PATTERN_STACK_BYTES (512 * MIB)
 
 /* ---- Sandboxes ---- */
+
+/* How often a sandbox's use is measured. */
+#define LIMIT_WATCH_MS 10
+/* Hard caps stand this far past a limit, so that going past it lasts long enough to be seen even if
+ * the program cleans up after its error. */
+#define LIMIT_DISK_MARGIN_BYTES (64 * MIB)
+#define LIMIT_PROCESS_MARGIN 512
+/* What a file or folder counts for on top of its contents: about what the kernel keeps for it. */
+#define LIMIT_INODE_BYTES (2 * KIB)
+/* Open files of one process in a sandbox. */
+#define LIMIT_OPEN_FILES 16384
+/* A command's arguments and environment together: the most that the kernel takes. */
+#define LIMIT_COMMAND_BYTES (6 * MIB)
+/* Folders within folders. A walk holds a descriptor for each level, and a process may have 1024. */
+#define LIMIT_FOLDER_DEPTH 200
+/* Files that overlayfs cannot serve are copied to memory once a run. */
+#define LIMIT_COPIED_BYTES (2 * GIB)
 
 /* ---- Runs ---- */
 

@@ -109,9 +109,7 @@ static enum match check_both_outcomes(const struct visit *visit, const struct no
 {
     const struct node *then = node_child(visit->node, KEYWORD_THEN);
     const struct node *otherwise = node_child(visit->node, KEYWORD_ELSE);
-    size_t count = json_object_size(visit->value) + json_array_size(visit->value);
-    for (size_t position = 0; visit->marks && position < count; position++)
-        mark(visit, position, MATCH_UNDECIDED);
+    mark_all_undecided(visit);
     struct visit unmarked = *visit;
     unmarked.marks = NULL;
     enum match result = then ? apply_quietly(&unmarked, then) : MATCH_YES;

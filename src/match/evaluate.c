@@ -43,10 +43,31 @@ static check_function *const checks[KEYWORD_FIRST_PASSIVE] = {
     [KEYWORD_UNEVALUATED_PROPERTIES] = check_unevaluated_properties,
 };
 
-/* Kept apart, as are the other messages on the path of recursion, for the sake of the stack. */
+/* Quotes are large, so on the path of recursion they are made in functions of their own. */
 G_GNUC_NO_INLINE static enum match report_false_schema(const struct visit *visit)
 {
     return REPORT(visit, MATCH_NO, "no value is allowed here, got %s", quote(visit->value).text);
+}
+
+static size_t count_parts(const json_t *value)
+{
+    return json_object_size(value) + json_array_size(value);
+}
+
+void mark_all_undecided(const struct visit *visit)
+{
+    size_t count = visit->marks ? count_parts(visit->value) : 0;
+    budget_spend(&visit->evaluation->budget, count);
+    for (size_t position = 0; position < count; position++)
+        mark(visit, position, MATCH_UNDECIDED);
+}
+
+static enum match give_up_at_depth(const struct visit *visit)
+{
+    mark_all_undecided(visit);
+    return REPORT(visit, MATCH_UNDECIDED,
+                  "too costly to judge: the schema refers to itself more than %d deep",
+                  LIMIT_SCHEMA_DEPTH);
 }
 
 static enum match apply_rules(const struct visit *visit)
@@ -74,7 +95,7 @@ static enum match apply_rules(const struct visit *visit)
 static enum match apply_rules_with_marks(struct visit *visit)
 {
     uint8_t *outer = visit->marks;
-    size_t count = json_object_size(visit->value) + json_array_size(visit->value);
+    size_t count = count_parts(visit->value);
     if (!budget_spend(&visit->evaluation->budget, count))
         return MATCH_UNDECIDED;
     g_autofree uint8_t *marks = g_malloc0(count);
@@ -95,9 +116,7 @@ static enum match apply(struct visit visit)
     if (json_is_false(node->source))
         return report_false_schema(&visit);
     if (evaluation->depth == LIMIT_SCHEMA_DEPTH)
-        return REPORT(&visit, MATCH_UNDECIDED,
-                      "too costly to judge: the schema refers to itself more than %d deep",
-                      LIMIT_SCHEMA_DEPTH);
+        return give_up_at_depth(&visit);
     struct scope scope = {evaluation->scope, node->resource};
     if (!scope.outer || scope.outer->resource != scope.resource)
         evaluation->scope = &scope;

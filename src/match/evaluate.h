@@ -83,6 +83,11 @@ enum match apply_to_part(const struct visit *visit, const struct node *node, con
                          struct place place);
 enum match apply_to_part_quietly(const struct visit *visit, const struct node *node,
                                  const json_t *part);
+/* Applies an unevaluated keyword's schema to the part at `position`, if it is due. */
+enum match apply_to_unevaluated(const struct visit *visit, const struct node *node,
+                                const json_t *part, struct place place, size_t position);
+/* For when it cannot be known which parts a subschema would have evaluated. */
+void mark_all_undecided(const struct visit *visit);
 
 /* reason.c */
 static inline bool wants_reason(const struct visit *visit, enum match result)
@@ -115,7 +120,3 @@ check_function check_properties, check_pattern_properties, check_additional_prop
     check_required, check_property_names, check_dependencies, check_unevaluated_properties;
 /* check_logic.c */
 check_function check_reference, check_all_of, check_any_of, check_one_of, check_not, check_if;
-
-/* evaluate.c. Applies an unevaluated keyword's schema to the part at `position`, if it is due. */
-enum match apply_to_unevaluated(const struct visit *visit, const struct node *node,
-                                const json_t *part, struct place place, size_t position);

@@ -25,7 +25,8 @@ enum matcher_subject {
 /* A scalar or list (equal to it; numbers within 1e-9), or a mapping (a strict JSON Schema). */
 struct value_matcher;
 
-/* Errors and *where are as for schema_compile(). Keeps a reference to `source`. */
+/* Errors and *where are as for schema_compile(). A mapping that asserts nothing or contradicts
+ * itself is an error too. Keeps a reference to `source`. */
 struct value_matcher *value_matcher_compile(json_t *source, char **where, GError **error);
 void value_matcher_free(struct value_matcher *matcher);
 enum matcher_subject value_matcher_subject(const struct value_matcher *matcher);
@@ -35,7 +36,7 @@ enum matcher_subject value_matcher_subject(const struct value_matcher *matcher);
 enum match value_matcher_test(const struct value_matcher *matcher, const json_t *value,
                               char **reason);
 
-/* A mapping of argument names to value matchers, all of which must hold. */
+/* A mapping of one or more argument names to value matchers, all of which must hold. */
 struct args_matcher;
 
 struct args_matcher *args_matcher_compile(json_t *source, char **where, GError **error);
