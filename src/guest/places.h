@@ -10,3 +10,7 @@
 #define GUEST_MCP_PROGRAM "/run/paddock/bin/paddock-mcp"
 /* A writable folder that the worker can reach too. */
 #define GUEST_EXCHANGE "/run/paddock/io"
+#define GUEST_BIN "/run/paddock/bin"
+#define GUEST_USER "agent"
+#define GUEST_HOME "/home/agent"
+#define GUEST_HOSTNAME "sandbox"

@@ -14,10 +14,17 @@ struct launcher *launcher_new(void);
 int launcher_declare(struct launcher *launcher, const struct sandbox_profile *profile,
                      GError **error);
 
+#define NO_SANDBOX_PREFIX "no sandbox can be made here: "
+#define NO_SANDBOX_SUFFIX "; `paddock doctor` says how to fix it"
+
 /* Forks the launcher and waits until it is ready. Where no sandbox can be made, this is an
  * ERROR_SYSTEM that gives the cause and points to `paddock doctor`. The launcher and its sandboxes
  * are out of reach of the terminal's signals. */
 bool launcher_start(struct launcher *launcher, GError **error);
+
+/* Runs `command` in a sandbox of the first profile, waits, and fails unless it exits 0. For NULL it
+ * takes every step but the running of a program. */
+bool launcher_try(const struct launcher *launcher, char *const *command, GError **error);
 
 /* The descriptor on which sandbox_start() asks. A forked worker keeps it and may close all others;
  * any number of processes can use it at once. */
