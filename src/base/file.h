@@ -3,6 +3,10 @@
 
 #include "base/base.h"
 
+#include <stdio.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
 /* Reads to the end. More than `limit` bytes is an ERROR_INPUT. Messages do not name the file. */
 GString *fd_read_all(int fd, int64_t limit, GError **error);
 

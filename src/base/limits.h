@@ -99,6 +99,8 @@
 #define LIMIT_COMMAND_BYTES (6 * MIB)
 /* Folders within folders. A walk holds a descriptor for each level, and a process may have 1024. */
 #define LIMIT_FOLDER_DEPTH 200
+/* Entries of one hidden folder that are searched for hard links: it may be hidden for its size. */
+#define LIMIT_LINK_SEARCH 500
 /* Files that overlayfs cannot serve are copied to memory once a run. */
 #define LIMIT_COPIED_BYTES (2 * GIB)
 

@@ -22,18 +22,37 @@ static void append_escape(GString *out, gunichar character)
         g_string_append_printf(out, "\\u%04x", units[index]);
 }
 
-char *text_printable(const char *text)
+static char *escape_controls(const char *bytes, size_t length, bool keep_layout)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *valid = g_utf8_make_valid(bytes, (gssize)length);
     GString *out = g_string_sized_new(strlen(valid));
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        if (steers_terminal(character))
+        if (steers_terminal(character) &&
+            !(keep_layout && (character == '\n' || character == '\t')))
             append_escape(out, character);
         else
             g_string_append_unichar(out, character);
     }
     return g_string_free(out, FALSE);
+}
+
+char *text_printable(const char *text)
+{
+    return escape_controls(text, strlen(text), false);
+}
+
+char *text_printable_stream(GString *held, const char *bytes, size_t length)
+{
+    const gunichar incomplete = (gunichar)-2;
+    g_string_append_len(held, bytes, (gssize)length);
+    const char *end = held->str + held->len;
+    const char *last = g_utf8_find_prev_char(held->str, end);
+    if (last && *last && g_utf8_get_char_validated(last, end - last) == incomplete)
+        end = last;
+    char *shown = escape_controls(held->str, (size_t)(end - held->str), true);
+    g_string_erase(held, 0, end - held->str);
+    return shown;
 }
 
 char *text_shorten(const char *text, size_t width)
@@ -109,4 +128,12 @@ char *text_duration(int64_t milliseconds)
 const char *text_plural(int64_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+char *text_last_line(const char *bytes, size_t length)
+{
+    const size_t width = 300;
+    g_autofree char *text = g_strchomp(g_utf8_make_valid(bytes, (gssize)length));
+    char *line = strrchr(text, '\n');
+    return text_shorten(g_strchug(line ? line : text), width);
 }

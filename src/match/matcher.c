@@ -8,6 +8,7 @@
 struct value_matcher {
     struct schema *schema;
     enum matcher_subject subject;
+    bool wants_line_end;
 };
 
 struct argument {
@@ -88,6 +89,13 @@ static bool refuse_matchers_in_list(const json_t *list, char **where, GError **e
     return true;
 }
 
+/* As JSON, a line break and a pattern's escape for one both end in \n. */
+static bool has_final_line_end(const json_t *source)
+{
+    g_autofree char *text = json_text(source);
+    return strstr(text, "\\n\"") || strstr(text, "\\n$\"");
+}
+
 struct value_matcher *value_matcher_compile(json_t *source, char **where, GError **error)
 {
     if (!refuse_matchers_in_list(source, where, error))
@@ -98,8 +106,14 @@ struct value_matcher *value_matcher_compile(json_t *source, char **where, GError
     if (!schema)
         return NULL;
     struct value_matcher *matcher = g_new(struct value_matcher, 1);
-    *matcher = (struct value_matcher){schema, subject_of(types_spoken_of(schema->root))};
+    *matcher = (struct value_matcher){schema, subject_of(types_spoken_of(schema->root)),
+                                      has_final_line_end(source)};
     return matcher;
+}
+
+bool value_matcher_wants_line_end(const struct value_matcher *matcher)
+{
+    return matcher->wants_line_end;
 }
 
 void value_matcher_free(struct value_matcher *matcher)

@@ -31,6 +31,9 @@ struct value_matcher *value_matcher_compile(json_t *source, char **where, GError
 void value_matcher_free(struct value_matcher *matcher);
 enum matcher_subject value_matcher_subject(const struct value_matcher *matcher);
 
+/* Whether a text or pattern in it ends with a line break. */
+bool value_matcher_wants_line_end(const struct value_matcher *matcher);
+
 /* `value` is NULL if absent. Unless the result is MATCH_YES, *reason (optional) is a new phrase
  * with both values, such as `900 is above the maximum of 100` or `expected 7, got 9`. */
 enum match value_matcher_test(const struct value_matcher *matcher, const json_t *value,

@@ -1,0 +1,52 @@
+#include "agent/script.h"
+
+struct script {
+    struct session *session;
+    const GPtrArray *steps;
+    guint next;
+    struct event *resume;
+    void (*ended)(void *context);
+    void *context;
+};
+
+static void on_reply(const struct reply *reply G_GNUC_UNUSED, void *context)
+{
+    struct script *script = context;
+    event_active(script->resume, EV_TIMEOUT, 0);
+}
+
+static void take_step(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
+{
+    struct script *script = context;
+    while (script->next < script->steps->len) {
+        const struct step *step = script->steps->pdata[script->next++];
+        if (step->kind == STEP_TOOL) {
+            session_call(script->session, step->name, step->args, on_reply, script);
+            return;
+        }
+    }
+    script->ended(script->context);
+}
+
+struct script *script_start(struct event_base *loop, struct session *session,
+                            const GPtrArray *steps, void (*ended)(void *context), void *context)
+{
+    struct script *script = g_new0(struct script, 1);
+    *script =
+        (struct script){session, steps, 0, evtimer_new(loop, take_step, script), ended, context};
+    event_active(script->resume, EV_TIMEOUT, 0);
+    return script;
+}
+
+void script_free(struct script *script)
+{
+    if (script)
+        event_free(script->resume);
+    g_free(script);
+}
+
+const char *script_answer(const GPtrArray *steps)
+{
+    const struct step *last = steps->len > 0 ? steps->pdata[steps->len - 1] : NULL;
+    return last && last->kind == STEP_ANSWER ? last->text : "";
+}

@@ -1,0 +1,27 @@
+#include "run/exec.h"
+#include "cli/command.h"
+#include "report/terminal.h"
+#include "run/run.h"
+
+static int execute(const struct arguments *arguments, GError **error)
+{
+    const struct suite_options options = {.command = arguments->command, .checks_optional = true};
+    g_autoptr(scenario_suite) suite = suite_load(arguments->operands, &options, error);
+    g_autofree char *reason = NULL;
+    int status = suite ? exec_run(suite, &reason, error) : ERROR_INPUT;
+    if (reason) {
+        say(stderr, STYLE_BAD, "paddock: ");
+        say_line(stderr, STYLE_PLAIN, "the command %s", reason);
+    }
+    return status;
+}
+
+const struct command exec_command = {
+    .name = "exec",
+    .operands = "[SCENARIO]",
+    .purpose = "Run one command in a sandbox, with a scenario's limits and tools if one is given",
+    .options = TAKES(ISOLATION),
+    .most_operands = 1,
+    .trailing = COMMAND_REQUIRED,
+    .run = execute,
+};

@@ -1,0 +1,173 @@
+#include "executor/mock.h"
+
+#include "executor/mock_command.h"
+#include "scenario/template.h"
+
+#include <string.h>
+
+struct mock_executor {
+    struct executor executor;
+    const struct host *host;
+    struct state *state;
+    const json_t *row;
+    GQueue waiting;
+    struct job *current;
+    struct mock_command *command; /* set while a program answers `current` */
+    bool advancing;
+};
+
+static bool is_true(const json_t *cell)
+{
+    if (json_is_string(cell))
+        return json_string_length(cell) > 0 && !json_is_text(cell, "0");
+    return json_number_value(cell) != 0;
+}
+
+static const struct mock_case *choose_case(sqlite3 *db, const struct tool *tool,
+                                           const struct sql_parameters *parameters, GError **error)
+{
+    FOR_EACH (const struct mock_case *, candidate, tool->mock) {
+        if (args_matcher_test(candidate->when, parameters->args, NULL) != MATCH_YES)
+            continue;
+        g_autoptr(json_t) rows = NULL;
+        if (candidate->condition && !sql_run(db, candidate->condition, parameters, &rows, error))
+            return NULL;
+        if (!candidate->condition || is_true(sql_first_cell(json_array_get(rows, 0))))
+            return candidate;
+    }
+    fail_input(error, "No case of the mock answers these arguments.");
+    return NULL;
+}
+
+static json_t *parse_cell(json_t *cell, GError **error)
+{
+    if (!json_is_string(cell))
+        return json_incref(cell);
+    g_autoptr(GError) cause = NULL;
+    json_t *value = json_parse(json_string_value(cell), json_string_length(cell), &cause);
+    if (!value)
+        fail_system(error, "its `json` query gave text that is not JSON: %s", cause->message);
+    return value;
+}
+
+static json_t *answer(sqlite3 *db, const struct mock_case *chosen,
+                      const struct sql_parameters *parameters, GError **error)
+{
+    if (chosen->run && !sql_run(db, chosen->run, parameters, NULL, error))
+        return NULL;
+    if (!chosen->query) {
+        g_autoptr(json_t) literal =
+            template_fill(chosen->literal, parameters->args, parameters->row);
+        if (chosen->answer == MOCK_ERROR && !json_is_object(literal))
+            return json_pack("{sO}", "error", literal);
+        return g_steal_pointer(&literal);
+    }
+    g_autoptr(json_t) rows = NULL;
+    if (!sql_run(db, chosen->query, parameters, &rows, error))
+        return NULL;
+    if (chosen->answer == MOCK_ROWS)
+        return g_steal_pointer(&rows);
+    json_t *row = json_array_get(rows, 0);
+    if (!row || (chosen->answer == MOCK_JSON && json_is_null(sql_first_cell(row)))) {
+        fail_input(error, "not found");
+        return NULL;
+    }
+    return chosen->answer == MOCK_ROW ? json_incref(row) : parse_cell(sql_first_cell(row), error);
+}
+
+/* Takes over `result` or `error`, whichever is set. An ERROR_INPUT is the tool's own error. */
+static void finish_current(struct mock_executor *mock, bool succeeded, json_t *result,
+                           GError *error)
+{
+    struct job *job = g_steal_pointer(&mock->current);
+    g_autoptr(GError) failure = error;
+    g_autoptr(json_t) reply = result;
+    g_autoptr(json_t) wrote = state_take_writes(mock->state);
+    bool broken = failure && failure->code == ERROR_SYSTEM;
+    if (failure)
+        reply = error_result("%s", broken ? "internal error" : failure->message);
+    if (broken)
+        g_prefix_error(&failure, "the mock of %s failed: ", job->tool->name);
+    job->finish(job, &(struct job_end){.outcome = succeeded ? OUTCOME_OK : OUTCOME_FAILED,
+                                       .result = reply,
+                                       .wrote = failure ? NULL : wrote,
+                                       .error = broken ? failure : NULL});
+}
+
+static void advance(struct mock_executor *mock);
+
+static void on_command_end(json_t *result, GError *error, void *context)
+{
+    struct mock_executor *mock = context;
+    g_clear_pointer(&mock->command, mock_command_free);
+    finish_current(mock, result != NULL, result, error);
+    advance(mock);
+}
+
+static void start_current(struct mock_executor *mock)
+{
+    sqlite3 *db = state_db(mock->state);
+    const struct sql_parameters parameters = {mock->current->args, mock->row};
+    GError *error = NULL;
+    g_autoptr(json_t) result = NULL;
+    const struct mock_case *chosen = choose_case(db, mock->current->tool, &parameters, &error);
+    if (chosen && chosen->answer == MOCK_COMMAND) {
+        mock->command = mock_command_start(mock->host, mock->state, chosen, &parameters,
+                                           on_command_end, mock, &error);
+        if (mock->command)
+            return;
+    } else if (chosen && sql_begin(db, &error)) {
+        result = answer(db, chosen, &parameters, &error);
+        if (result && sql_commit(db, &error)) {
+            finish_current(mock, chosen->answer != MOCK_ERROR, g_steal_pointer(&result), NULL);
+            return;
+        }
+        sql_rollback(db);
+    }
+    finish_current(mock, false, NULL, error);
+}
+
+/* A job's `finish` may start or cancel others. */
+static void advance(struct mock_executor *mock)
+{
+    if (mock->advancing)
+        return;
+    mock->advancing = true;
+    while (!mock->current && (mock->current = g_queue_pop_head(&mock->waiting)))
+        start_current(mock);
+    mock->advancing = false;
+}
+
+static void start(struct executor *executor, struct job *job)
+{
+    struct mock_executor *mock = (struct mock_executor *)executor;
+    g_queue_push_tail(&mock->waiting, job);
+    advance(mock);
+}
+
+static void cancel(struct executor *executor, struct job *job)
+{
+    struct mock_executor *mock = (struct mock_executor *)executor;
+    if (job == mock->current) {
+        g_clear_pointer(&mock->command, mock_command_free);
+        mock->current = NULL;
+    } else {
+        g_queue_remove(&mock->waiting, job);
+    }
+    g_autoptr(json_t) result = error_result("the call was cancelled");
+    job->finish(job, &(struct job_end){.outcome = OUTCOME_UNKNOWN, .result = result});
+    advance(mock);
+}
+
+static void free_mock(struct executor *executor)
+{
+    g_free(executor);
+}
+
+struct executor *mock_executor_new(const struct host *host, struct state *state, const json_t *row)
+{
+    struct mock_executor *mock = g_new0(struct mock_executor, 1);
+    *mock = (struct mock_executor){
+        .executor = {"mock", start, cancel, free_mock}, .host = host, .state = state, .row = row};
+    return &mock->executor;
+}

@@ -1,0 +1,21 @@
+/* A mock that is a program. It works on a copy of the state, which replaces the state only if the
+ * program exits 0. */
+#pragma once
+
+#include "executor/host.h"
+#include "scenario/scenario.h"
+#include "state/sql.h"
+#include "state/state.h"
+
+struct mock_command;
+
+/* Gets a result or an error to take over; an ERROR_INPUT is the tool's own error. */
+typedef void mock_command_ended(json_t *result, GError *error, void *context);
+
+struct mock_command *mock_command_start(const struct host *host, struct state *state,
+                                        const struct mock_case *mock,
+                                        const struct sql_parameters *parameters,
+                                        mock_command_ended *ended, void *context, GError **error);
+
+/* Kills it if it still runs; no callback follows. */
+void mock_command_free(struct mock_command *command);

@@ -1,0 +1,63 @@
+/* Connections that speak one protocol, with back-pressure and bounded memory. What a peer sent is
+ * handled even if it has gone away since: an action counts whether or not its answer is read. */
+#pragma once
+
+#include "base/limits.h"
+#include "base/span.h"
+#include "net/loop.h"
+
+#include <openssl/types.h>
+
+struct server;
+struct connection;
+
+struct protocol {
+    /* No more is read while this many answers are owed. */
+    int most_owed;
+    /* Returns the connection's own data, the `peer` of the others. */
+    void *(*open)(struct connection *connection, const void *handler, void *context);
+    /* Takes bytes off `input`, which is not empty: all of them, or up to a message's end. */
+    void (*receive)(void *peer, struct span *input);
+    /* The input has ended. */
+    void (*end)(void *peer);
+    GDestroyNotify free;
+};
+
+struct server_options {
+    const struct protocol *protocol;
+    const void *handler;
+    void *context;
+    SSL_CTX *tls;     /* optional; must outlive the server */
+    int idle_seconds; /* 0 to keep silent connections */
+};
+
+struct server *server_new(struct event_base *loop, const struct server_options *options);
+
+/* Accepts from a non-blocking socket, which stays the caller's. */
+void server_listen(struct server *server, int listener);
+
+/* Takes over a connection; `input` and `output` may be the same descriptor. */
+void server_adopt(struct server *server, int input, int output);
+
+/* Calls back once, from the loop, when no connection is left. The callback may free the server. */
+void server_when_empty(struct server *server, void (*emptied)(void *context), void *context);
+
+/* For when the peers are gone: handles all that they sent and closes up; then as above. */
+void server_drain(struct server *server, void (*emptied)(void *context), void *context);
+
+/* Closes all connections. No answer may still be owed. Accepts NULL. */
+void server_free(struct server *server);
+
+/* Marks an answer as owed, which keeps the connection, and settles it. The answer may be empty. */
+void connection_owe(struct connection *connection);
+void connection_answer(struct connection *connection, struct span bytes);
+
+/* Says how much of an unfinished message the protocol holds. False if that is more than
+ * LIMIT_MESSAGE_BYTES, or the server would hold more than LIMIT_BUFFERED_BYTES. */
+bool connection_reserve(struct connection *connection, size_t bytes);
+
+#define MESSAGE_TOO_LARGE "the message is larger than the limit of 16M"
+G_STATIC_ASSERT(LIMIT_MESSAGE_BYTES == 16 * MIB);
+
+/* Hands no more input to the protocol, and closes once all is answered. */
+void connection_finish(struct connection *connection);

@@ -1,0 +1,156 @@
+#include "run/guest.h"
+
+#include "door/mcp.h"
+
+#include <string.h>
+
+struct guest {
+    struct guest_options options;
+    struct sandbox *sandbox;
+    int workspace;
+    struct server *doors[2];
+    int open_doors;
+    const struct sandbox_end *end;
+    struct event *patience;
+};
+
+/* In one pass, so that a task which mentions {mcp_url} stays as it is. */
+static char *fill_word(const char *word, const char *task)
+{
+    const char *const names[][2] = {
+        {"{task}", task}, {"{mcp_url}", GUEST_MCP_URL}, {"{mcp_config}", GUEST_MCP_CONFIG}};
+    GString *filled = g_string_new(NULL);
+    while (*word) {
+        size_t name = 0;
+        while (name < G_N_ELEMENTS(names) && !g_str_has_prefix(word, names[name][0]))
+            name++;
+        if (name < G_N_ELEMENTS(names)) {
+            g_string_append(filled, names[name][1]);
+            word += strlen(names[name][0]);
+        } else {
+            g_string_append_c(filled, *word++);
+        }
+    }
+    return g_string_free(filled, FALSE);
+}
+
+static char **fill_command(char **command, const char *task)
+{
+    char **filled = g_new0(char *, g_strv_length(command) + 1);
+    for (size_t index = 0; command[index]; index++)
+        filled[index] = fill_word(command[index], task);
+    return filled;
+}
+
+static char **environment(char **configured, const char *task, int32_t seed)
+{
+    g_autofree char *digits = g_strdup_printf("%d", seed);
+    char **env = g_strdupv(configured);
+    env = g_environ_setenv(env, "PADDOCK_TASK", task, TRUE);
+    env = g_environ_setenv(env, "PADDOCK_SEED", digits, TRUE);
+    env = g_environ_setenv(env, "PADDOCK_MCP_URL", GUEST_MCP_URL, TRUE);
+    return g_environ_setenv(env, "PADDOCK_MCP_CONFIG", GUEST_MCP_CONFIG, TRUE);
+}
+
+static void on_door_emptied(void *context)
+{
+    struct guest *guest = context;
+    if (--guest->open_doors == 0)
+        guest->options.ended(guest->end, guest->options.context);
+}
+
+static void open_door(struct guest *guest, const struct protocol *protocol, const void *handler,
+                      int listener)
+{
+    struct server *door = server_new(guest->options.host->loop,
+                                     &(struct server_options){.protocol = protocol,
+                                                              .handler = handler,
+                                                              .context = guest->options.session});
+    server_listen(door, listener);
+    guest->doors[guest->open_doors++] = door;
+}
+
+static void on_ready(const struct sandbox_handles *handles, void *context)
+{
+    struct guest *guest = context;
+    guest->workspace = handles->workspace;
+    open_door(guest, &http_protocol, &mcp_http_handler, handles->http_listener);
+    open_door(guest, &line_protocol, &mcp_line_handler, handles->line_listener);
+}
+
+static void on_output(int stream, const char *bytes, size_t length, void *context)
+{
+    const struct guest *guest = context;
+    guest->options.output(stream, bytes, length, guest->options.context);
+}
+
+static void lose_patience(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *session)
+{
+    session_close(session);
+}
+
+/* A call that the agent sent and did not wait for still counts, and still takes effect. */
+static void on_end(const struct sandbox_end *end, void *context)
+{
+    struct guest *guest = context;
+    guest->end = end;
+    if (guest->open_doors == 0) {
+        guest->options.ended(end, guest->options.context);
+        return;
+    }
+    if (end->reason != SANDBOX_EXITED)
+        session_close(guest->options.session);
+    guest->patience = loop_after(guest->options.host->loop, LIMIT_SETTLE_SECONDS * 1000LL,
+                                 lose_patience, guest->options.session);
+    for (size_t index = 0; index < G_N_ELEMENTS(guest->doors); index++)
+        server_drain(guest->doors[index], on_door_emptied, guest);
+}
+
+struct guest *guest_start(const struct guest_options *options)
+{
+    const struct agent_config *agent = &options->scenario->world->agent;
+    const char *task = options->scenario->task ? options->scenario->task : "";
+    g_auto(GStrv) argv = fill_command(agent->command, task);
+    g_auto(GStrv) env = environment(agent->env, task, options->seed);
+    struct guest *guest = g_new0(struct guest, 1);
+    *guest = (struct guest){.options = *options, .workspace = -1};
+    guest->sandbox =
+        host_start(options->host, agent,
+                   (struct sandbox_request){.argv = argv,
+                                            .env = env,
+                                            .input = options->input,
+                                            .ready = on_ready,
+                                            .output = options->output ? on_output : NULL,
+                                            .ended = on_end,
+                                            .context = guest});
+    return guest;
+}
+
+void guest_stop(struct guest *guest)
+{
+    if (!guest->end)
+        sandbox_stop(guest->sandbox);
+    session_close(guest->options.session);
+}
+
+void guest_free(struct guest *guest)
+{
+    if (!guest)
+        return;
+    session_close(guest->options.session);
+    for (size_t index = 0; index < G_N_ELEMENTS(guest->doors); index++)
+        server_free(guest->doors[index]);
+    g_clear_pointer(&guest->patience, event_free);
+    sandbox_free(guest->sandbox);
+    g_free(guest);
+}
+
+const struct sandbox *guest_sandbox(const struct guest *guest)
+{
+    return guest->sandbox;
+}
+
+int guest_workspace(const struct guest *guest)
+{
+    return guest->workspace;
+}

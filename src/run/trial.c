@@ -1,0 +1,283 @@
+#include "run/trial.h"
+
+#include "agent/script.h"
+#include "grade/grade.h"
+#include "run/check_program.h"
+#include "state/diff.h"
+
+#include <string.h>
+
+struct trial {
+    struct trial_options options;
+    struct chain *trace;
+    struct session *session;
+    struct workspace workspace;
+    struct event *resume; /* takes the next step of grading, from the loop */
+    GError *error;        /* Paddock's first failure */
+    bool interrupted;
+    json_t *end; /* the last record, from trial_end() on */
+
+    /* What grading has yet to wait for. */
+    GQueue checks;
+    struct session *reference_session;
+    struct script *reference;
+    struct evidence *evidence;
+    struct check_program *program;
+};
+
+static void note_failure(struct trial *trial, const GError *error)
+{
+    if (error && !trial->error)
+        trial->error = g_error_copy(error);
+}
+
+static void record(struct trial *trial, json_t *record)
+{
+    g_autoptr(GError) error = NULL;
+    chain_append(trial->trace, record, &error);
+    note_failure(trial, error);
+}
+
+struct state_recording {
+    struct chain *trace;
+    const char *type;
+};
+
+static bool record_change(json_t *change, void *context, GError **error)
+{
+    const struct state_recording *recording = context;
+    json_t *record = json_pack("{ss}", "type", recording->type);
+    json_object_update(record, change);
+    return chain_append(recording->trace, record, error);
+}
+
+static void record_state(struct trial *trial, const struct session *session, const char *type)
+{
+    g_autoptr(GError) error = NULL;
+    state_diff(session_state(session), record_change, &(struct state_recording){trial->trace, type},
+               &error);
+    note_failure(trial, error);
+}
+
+static void set_ending(json_t *end, const char *name, const char *description)
+{
+    json_object_set_new(end, "ending", json_string(name));
+    json_object_set_new(end, "description", json_string_lossy(description, strlen(description)));
+}
+
+static struct evidence *read_evidence(struct trial *trial, GError **error)
+{
+    g_autoptr(json_t) seal = chain_seal(trial->trace);
+    return evidence_read(trial->options.store, trial->options.spec.id, seal, error);
+}
+
+/* Returns whether the trial has a verdict. */
+static bool close_and_grade(struct trial *trial, json_t *line)
+{
+    if (trial->error)
+        set_ending(trial->end, ENDING_ERROR, trial->error->message);
+    else if (trial->interrupted)
+        set_ending(trial->end, ENDING_INTERRUPTED, "was interrupted");
+    record(trial, json_incref(trial->end));
+    json_object_set(line, "seconds", json_object_get(trial->end, "time"));
+    json_object_set_new(line, "trace", chain_seal(trial->trace));
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(trial_evidence) evidence = read_evidence(trial, &error);
+    note_failure(trial, error);
+    if (evidence && evidence->end) {
+        json_object_set_new(line, "actions", json_integer(evidence->actions->len));
+        return grade_trial(line, trial->options.spec.entry.scenario, evidence);
+    }
+    grade_as_error(line, trial->error->message);
+    return true;
+}
+
+static void conclude(struct trial *trial)
+{
+    g_autoptr(json_t) line = trial_identity(&trial->options.spec);
+    g_clear_pointer(&trial->evidence, evidence_free);
+    bool has_verdict = true;
+    if (trial->end)
+        has_verdict = close_and_grade(trial, line);
+    else
+        grade_as_error(line, trial->error->message);
+    trial->options.graded(has_verdict ? line : NULL, trial->options.context);
+}
+
+static void resume(void *context)
+{
+    struct trial *trial = context;
+    event_active(trial->resume, EV_TIMEOUT, 0);
+}
+
+static void on_reference_end(void *context)
+{
+    struct trial *trial = context;
+    note_failure(trial, session_halt(trial->reference_session));
+    record_state(trial, trial->reference_session, "reference");
+    resume(trial);
+}
+
+static bool start_reference(struct trial *trial, GError **error)
+{
+    const struct host *host = trial->options.host;
+    const struct scenario *scenario = trial->options.spec.entry.scenario;
+    trial->reference_session =
+        session_new(&(struct session_options){.scenario = scenario, .host = host}, error);
+    if (trial->reference_session)
+        trial->reference = script_start(host->loop, trial->reference_session, scenario->reference,
+                                        on_reference_end, trial);
+    return trial->reference != NULL;
+}
+
+static void on_program_end(json_t *result, const GError *error, void *context)
+{
+    struct trial *trial = context;
+    note_failure(trial, error);
+    if (result)
+        record(trial, result);
+    g_clear_pointer(&trial->program, check_program_free);
+    resume(trial);
+}
+
+static bool start_program(struct trial *trial, const struct check *check, GError **error)
+{
+    if (!trial->evidence && (trial->evidence = read_evidence(trial, error)))
+        trial->evidence->end = json_incref(trial->end);
+    if (trial->evidence)
+        trial->program = check_program_start(trial->options.host, check, &trial->workspace,
+                                             trial->evidence, on_program_end, trial);
+    return trial->program != NULL;
+}
+
+/* Some checks need evidence that takes time to make: the reference's state, a program's word. */
+static void gather_or_conclude(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                               void *context)
+{
+    struct trial *trial = context;
+    const struct check *check;
+    while (!trial->error && !trial->interrupted && (check = g_queue_pop_head(&trial->checks))) {
+        if (check->kind == CHECK_SAME_STATE && !trial->reference &&
+            start_reference(trial, &trial->error))
+            return;
+        if (check->kind == CHECK_COMMAND && start_program(trial, check, &trial->error))
+            return;
+    }
+    conclude(trial);
+}
+
+static json_t *start_record(const struct trial_spec *spec)
+{
+    const struct scenario *scenario = spec->entry.scenario;
+    json_t *record = json_pack("{ss}", "type", "start");
+    json_object_update_new(record, trial_identity(spec));
+    json_object_update_new(record, json_pack("{ss sO? ss sf}", "task", scenario->task, "case",
+                                             scenario->row, "state",
+                                             state_image_digest(scenario->image)->hex, "began",
+                                             (double)g_get_real_time() / G_USEC_PER_SEC));
+    return record;
+}
+
+struct trial *trial_begin(const struct trial_options *options)
+{
+    const struct scenario *scenario = options->spec.entry.scenario;
+    struct trial *trial = g_new0(struct trial, 1);
+    trial->options = *options;
+    trial->workspace =
+        (struct workspace){.scenario = scenario, .script = options->spec.entry.script};
+    trial->resume = evtimer_new(options->host->loop, gather_or_conclude, trial);
+    trial->trace = chain_create(options->store, options->spec.id, &trial->error);
+    if (trial->trace && chain_append(trial->trace, start_record(&options->spec), &trial->error))
+        trial->session =
+            session_new(&(struct session_options){scenario, options->host, trial->trace,
+                                                  options->halted, options->context},
+                        &trial->error);
+    if (!trial->session)
+        resume(trial);
+    return trial;
+}
+
+struct session *trial_session(const struct trial *trial)
+{
+    return trial->session;
+}
+
+static json_t *end_record(const struct trial *trial, const struct ending *ending)
+{
+    json_t *end = json_pack("{ss sf}", "type", "end", "time", session_time(trial->session));
+    set_ending(end, ending->name, ending->description);
+    struct span answer = ending->answer;
+    while (answer.length > 0 && g_ascii_isspace(answer.bytes[0]))
+        span_take(&answer, 1);
+    while (answer.length > 0 && g_ascii_isspace(answer.bytes[answer.length - 1]))
+        answer.length--;
+    json_object_update_new(
+        end, json_pack("{si so? so}", "status", ending->status, "answer",
+                       answer.bytes ? json_string_lossy(answer.bytes, answer.length) : NULL,
+                       "stderr", json_string_lossy(ending->log.bytes, ending->log.length)));
+    return end;
+}
+
+/* An ERROR_INPUT means that the agent went past the limit of that name. */
+static void note_halt(struct trial *trial, const GError *halt, const char *limit, const char *lead)
+{
+    if (!halt || halt->code == ERROR_SYSTEM) {
+        note_failure(trial, halt);
+        return;
+    }
+    g_autofree char *description = g_strconcat(lead, halt->message, NULL);
+    set_ending(trial->end, limit, description);
+}
+
+void trial_end(struct trial *trial, const struct ending *ending)
+{
+    const struct scenario *scenario = trial->options.spec.entry.scenario;
+    session_close(trial->session);
+    trial->end = end_record(trial, ending);
+    trial->workspace.guest = ending->guest;
+    bool failed = strcmp(ending->name, ENDING_ERROR) == 0;
+    if (failed)
+        fail_system(&trial->error, "%s", ending->description);
+    note_halt(trial, session_halt(trial->session), "actions", "");
+    record_state(trial, trial->session, "state");
+
+    g_autoptr(GError) error = NULL;
+    if (!failed && !trial->interrupted)
+        workspace_record(&trial->workspace, trial->trace, &error);
+    note_halt(trial, error, "disk", "left a workspace that cannot be kept: ");
+
+    FOR_EACH (struct check *, check, scenario->rules)
+        g_queue_push_tail(&trial->checks, check);
+    FOR_EACH (struct check *, check, scenario->goals)
+        g_queue_push_tail(&trial->checks, check);
+    resume(trial);
+}
+
+static void stop_gathering(struct trial *trial)
+{
+    g_clear_pointer(&trial->program, check_program_free);
+    g_clear_pointer(&trial->reference_session, session_free);
+    g_clear_pointer(&trial->reference, script_free);
+}
+
+void trial_interrupt(struct trial *trial)
+{
+    trial->interrupted = true;
+    stop_gathering(trial);
+    if (trial->end)
+        resume(trial);
+}
+
+void trial_free(struct trial *trial)
+{
+    stop_gathering(trial);
+    evidence_free(trial->evidence);
+    g_queue_clear(&trial->checks);
+    session_free(trial->session);
+    chain_free(trial->trace);
+    event_free(trial->resume);
+    json_decref(trial->end);
+    g_clear_error(&trial->error);
+    g_free(trial);
+}

@@ -1,0 +1,159 @@
+#include "run/workspace.h"
+
+#include "base/file.h"
+#include "sandbox/changes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *const change_names[] = {
+    [CHANGE_ADDED] = "added", [CHANGE_MODIFIED] = "modified", [CHANGE_DELETED] = "deleted"};
+
+/* Bytes are stored under `key` if they are text, and otherwise in base64 under KEY_base64. */
+static void put_bytes(json_t *record, const char *key, struct span bytes)
+{
+    if (g_utf8_validate_len(bytes.bytes, bytes.length, NULL)) {
+        json_object_set_new(record, key, json_stringn_nocheck(bytes.bytes, bytes.length));
+        return;
+    }
+    g_autofree char *encoded_key = g_strconcat(key, "_base64", NULL);
+    g_autofree char *encoded = g_base64_encode((const guchar *)bytes.bytes, bytes.length);
+    json_object_set_new(record, encoded_key, json_string_nocheck(encoded));
+}
+
+static GString *get_bytes(const json_t *record, const char *key)
+{
+    g_autofree char *encoded_key = g_strconcat(key, "_base64", NULL);
+    const char *encoded = json_get_string(record, encoded_key);
+    const char *text = json_get_string(record, key);
+    if (!encoded)
+        return text ? g_string_new(text) : NULL;
+    gsize length = 0;
+    g_autofree guchar *bytes = g_base64_decode(encoded, &length);
+    return g_string_new_len((const char *)bytes, (gssize)length);
+}
+
+static bool record_change(const struct file_change *change, void *trace, GError **error)
+{
+    json_t *record =
+        json_pack("{ss ss si sI}", "type", "workspace", "change", change_names[change->kind],
+                  "mode", (int)change->mode, "size", (json_int_t)change->size);
+    put_bytes(record, "path", span_of_text(change->path));
+    if (change->contents)
+        put_bytes(record, "contents", span_of_string(change->contents));
+    return chain_append(trace, record, error);
+}
+
+static int open_file(const struct workspace *workspace, const char *path)
+{
+    if (workspace->guest)
+        return open_beneath(guest_workspace(workspace->guest), path, O_RDONLY, 0);
+    AUTO_FD int folder =
+        open(workspace->scenario->world->agent.workspace, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return folder < 0 ? -1 : open_beneath(folder, path, O_RDONLY, 0);
+}
+
+/* Returns NULL and sets no error if there is no such file. */
+static GString *read_file(const struct workspace *workspace, const char *path, int64_t limit,
+                          GError **error)
+{
+    for (guint index = workspace->script ? workspace->script->len : 0; index-- > 0;) {
+        const struct step *step = workspace->script->pdata[index];
+        if (step->kind == STEP_WRITE && strcmp(step->name, path) == 0)
+            return g_string_new(step->text);
+    }
+    struct stat status;
+    AUTO_FD int fd = open_file(workspace, path);
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        return fd_read_all(fd, limit, error);
+    if (fd >= 0)
+        fail_input(error, "it is not a regular file");
+    else if (errno == EXDEV)
+        fail_input(error, "it is a link that may lead out of the workspace");
+    else if (errno != ENOENT && errno != ENOTDIR)
+        fail_errno(error, "cannot open it");
+    return NULL;
+}
+
+static bool record_script(const struct workspace *workspace, struct chain *trace, GError **error)
+{
+    FOR_EACH (const struct step *, step, workspace->script) {
+        if (step->kind != STEP_WRITE)
+            continue;
+        g_autoptr(GString) contents = g_string_new(step->text);
+        AUTO_FD int existing = open_file(workspace, step->name);
+        const struct file_change change = {.path = step->name,
+                                           .kind = existing < 0 ? CHANGE_ADDED : CHANGE_MODIFIED,
+                                           .mode = S_IFREG | 0644,
+                                           .size = (int64_t)contents->len,
+                                           .contents = contents};
+        if (!record_change(&change, trace, error))
+            return false;
+    }
+    return true;
+}
+
+static bool record_checked_files(const struct workspace *workspace, const GPtrArray *checks,
+                                 struct chain *trace, GError **error)
+{
+    FOR_EACH (const struct check *, check, checks) {
+        if (check->kind != CHECK_FILE)
+            continue;
+        g_autoptr(GError) problem = NULL;
+        g_autoptr(GString) text = read_file(workspace, check->text, LIMIT_CHANGED_BYTES, &problem);
+        if (!chain_append(trace,
+                          json_pack("{ss ss so* ss*}", "type", "file", "path", check->text, "text",
+                                    text ? json_string_lossy(text->str, text->len) : NULL,
+                                    "problem", problem ? problem->message : NULL),
+                          error))
+            return false;
+    }
+    return true;
+}
+
+bool workspace_record(const struct workspace *workspace, struct chain *trace, GError **error)
+{
+    return record_checked_files(workspace, workspace->scenario->goals, trace, error) &&
+           record_checked_files(workspace, workspace->scenario->rules, trace, error) &&
+           (!workspace->script || record_script(workspace, trace, error)) &&
+           (!workspace->guest ||
+            sandbox_changes(guest_sandbox(workspace->guest), record_change, trace, error));
+}
+
+static bool restore_change(const struct workspace *workspace, const json_t *record, int target,
+                           const char *spared, GError **error)
+{
+    g_autoptr(GString) path = get_bytes(record, "path");
+    g_autoptr(GString) contents = get_bytes(record, "contents");
+    g_autofree char *absolute =
+        g_build_filename(workspace->scenario->world->agent.workspace, path->str, NULL);
+    if (g_strcmp0(absolute, spared) == 0)
+        return true;
+    struct file_change change = {.path = path->str,
+                                 .mode = (unsigned)json_get_integer(record, "mode"),
+                                 .size = json_get_integer(record, "size")};
+    while (change.kind < CHANGE_DELETED &&
+           !json_is_text(json_object_get(record, "change"), change_names[change.kind]))
+        change.kind++;
+    /* What was too large to store is still in the agent's sandbox. */
+    g_autoptr(GError) cause = NULL;
+    if (!contents && S_ISREG(change.mode))
+        contents =
+            read_file(workspace, change.path, workspace->scenario->world->resources.disk, &cause);
+    if (cause)
+        return fail_input(error, "%s: %s", change.path, cause->message);
+    change.contents = contents;
+    return change_apply(target, &change, error);
+}
+
+bool workspace_restore(const struct workspace *workspace, const struct evidence *evidence,
+                       int target, const char *spared, GError **error)
+{
+    for (size_t index = 0; index < json_array_size(evidence->file_changes); index++)
+        if (!restore_change(workspace, json_array_get(evidence->file_changes, index), target,
+                            spared, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,21 @@
+/* Stores what an agent left in its workspace, and lays it out again for a check's program. */
+#pragma once
+
+#include "run/guest.h"
+#include "trace/evidence.h"
+
+/* Where the agent's files are: in its sandbox, in the steps of its script, or, with neither,
+ * only on the host as they always were. */
+struct workspace {
+    const struct scenario *scenario;
+    const struct guest *guest;
+    const GPtrArray *script;
+};
+
+/* Appends the changes, and each file that a `file` check names. An ERROR_INPUT is the agent's
+ * doing: it changed more than can be kept. */
+bool workspace_record(const struct workspace *workspace, struct chain *trace, GError **error);
+
+/* Makes the stored changes under `target`, except to the file at the absolute path `spared`. */
+bool workspace_restore(const struct workspace *workspace, const struct evidence *evidence,
+                       int target, const char *spared, GError **error);
