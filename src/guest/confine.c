@@ -20,23 +20,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Moving a whole process to a cgroup waits for every processor. Being born in one (v2) and moving
- * one's own thread (v1) do not. */
-static pid_t fork_into_cgroups(const struct init *init)
+static void join_cgroups(const struct init *init)
 {
-    struct clone_args arguments = {.flags = CLONE_INTO_CGROUP,
-                                   .exit_signal = SIGCHLD,
-                                   .cgroup = (unsigned)init->fds[INIT_CGROUP]};
-    pid_t child = (pid_t)must(
-        init->fds[INIT_CGROUP] < 0 ? fork() : syscall(SYS_clone3, &arguments, sizeof arguments),
-        "start a process");
-    if (child != 0)
-        return child;
     for (int i = INIT_JOIN_MEMORY; i <= INIT_JOIN_CPU; i++)
         if (init->fds[i] >= 0)
             must(write(init->fds[i], "0", 1), "join a cgroup");
     must(unshare(CLONE_NEWCGROUP), "make a cgroup namespace");
-    return 0;
 }
 
 static void lower_limit(int resource, int64_t value)
@@ -90,8 +79,10 @@ static void drop_capabilities(void)
     must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up new privileges");
 }
 
-static _Noreturn void run_confined(const struct init *init)
+static _Noreturn int run_confined(void *context)
 {
+    const struct init *init = context;
+    join_cgroups(init);
     sigset_t none;
     sigemptyset(&none);
     must(sigprocmask(SIG_SETMASK, &none, NULL), "unblock signals");
@@ -109,11 +100,24 @@ static _Noreturn void run_confined(const struct init *init)
     _exit(EXIT_SUCCESS);
 }
 
-pid_t start_confined(const struct init *init)
+/* Moving a whole process to a cgroup waits for every processor. Being born in one (v2) and moving
+ * one's own thread (v1) do not. */
+static long start_process(struct init *init)
 {
-    pid_t child = fork_into_cgroups(init);
-    if (child == 0)
-        run_confined(init);
+    /* execvp() may copy the list of arguments to this stack. */
+    _Alignas(16) char stack[MIB];
+    if (init->fds[INIT_CGROUP] < 0)
+        return clone(run_confined, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, init);
+    struct clone_args arguments = {.flags = CLONE_INTO_CGROUP,
+                                   .exit_signal = SIGCHLD,
+                                   .cgroup = (unsigned)init->fds[INIT_CGROUP]};
+    long child = syscall(SYS_clone3, &arguments, sizeof arguments);
+    return child == 0 ? run_confined(init) : child;
+}
+
+pid_t start_confined(struct init *init)
+{
+    pid_t child = (pid_t)must(start_process(init), "start a process");
     /* So that whoever writes the input notices when the program stops reading. */
     close(init->streams[STDIN_FILENO]);
     return child;

@@ -127,7 +127,8 @@ static int64_t milliseconds(clockid_t clock)
 /* Reaps orphans, but none once the program has ended: what it leaves is still to be counted. */
 static bool has_ended(pid_t program, siginfo_t *end)
 {
-    for (;;) {
+    /* Bounded, so that orphans that keep coming do not keep the limits from being measured. */
+    for (int reaped = 0; reaped < LIMIT_PROCESS_MARGIN; reaped++) {
         siginfo_t orphan = {0};
         end->si_pid = 0;
         waitid(P_ALL, 0, &orphan, WEXITED | WNOHANG | WNOWAIT | __WALL);
@@ -139,11 +140,11 @@ static bool has_ended(pid_t program, siginfo_t *end)
             return false;
         if (orphan.si_code == CLD_TRAPPED)
             kill(orphan.si_pid, SIGKILL);
-        if (orphan.si_pid != program)
-            waitpid(orphan.si_pid, NULL, __WALL);
-        else
+        if (orphan.si_pid == program)
             return false;
+        waitpid(orphan.si_pid, NULL, __WALL);
     }
+    return false;
 }
 
 static int watch_children(void)
@@ -177,8 +178,10 @@ static enum report_kind run(struct init *init, int *status)
         int64_t wait = (next < deadline ? next : deadline) - milliseconds(CLOCK_MONOTONIC);
         poll(events, 2, wait > 0 ? (int)wait : 0);
         struct signalfd_siginfo signal;
+        if (events[1].revents)
+            must(read(events[1].fd, &signal, sizeof signal), "watch the program");
         siginfo_t end;
-        bool ended = read(events[1].fd, &signal, sizeof signal) > 0 && has_ended(program, &end);
+        bool ended = has_ended(program, &end);
         now = milliseconds(CLOCK_MONOTONIC);
         bool over = ended || events[0].revents || now >= deadline;
         enum report_kind exceeded = over || now >= next ? measure(init, &next) : REPORT_READY;

@@ -34,7 +34,7 @@ long must(long result, const char *format, ...) __attribute__((format(printf, 2,
 void setup_sandbox(struct init *init);
 
 /* confine.c: forks, sheds every privilege and runs the program. */
-pid_t start_confined(const struct init *init);
+pid_t start_confined(struct init *init);
 
 /* watch.c: `watch_exceeded` returns the limit that is exceeded, or REPORT_READY if none is. */
 void watch_begin(struct init *init);

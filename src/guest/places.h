@@ -12,5 +12,5 @@
 #define GUEST_EXCHANGE "/run/paddock/io"
 #define GUEST_BIN "/run/paddock/bin"
 #define GUEST_USER "agent"
-#define GUEST_HOME "/home/agent"
+#define GUEST_HOME "/run/paddock/home"
 #define GUEST_HOSTNAME "sandbox"

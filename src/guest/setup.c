@@ -121,7 +121,8 @@ static void take_step(struct init *init, enum step_kind kind, const char *source
     (void)snprintf(target, sizeof target, TEMPLATE_ROOT "%s", place);
     make_parents(target);
     if (kind == STEP_LINK) {
-        must(symlink(source, target), "make the link %s", place);
+        /* On the host, /tmp itself may be a link. */
+        must(symlink(source, target) == 0 || errno == EEXIST ? 0 : -1, "make the link %s", place);
         return;
     }
     if (kind == STEP_FILE)
@@ -136,11 +137,12 @@ static void take_step(struct init *init, enum step_kind kind, const char *source
     }
 }
 
+/* Not every kernel has each of these paths. */
 static void seal(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        bind_over(S_ISDIR(status.st_mode) ? STAGE_EMPTY : STAGE_SEALED, path);
+    const char *cover = path[strlen(path) - 1] == '/' ? STAGE_EMPTY : STAGE_SEALED;
+    must(mount(cover, path, NULL, MS_BIND, NULL) == 0 || errno == ENOENT ? 0 : -1, "cover /proc/%s",
+         path);
 }
 
 /* Root owns the kernel's settings even with no capability, so /proc is read-only, and what only
@@ -155,9 +157,9 @@ static void mount_kernel_folders(const struct plan *plan)
         "slabinfo",
         "timer_list",
         "vmallocinfo",
-        "tty/driver",
+        "tty/driver/",
         "sys/kernel/cad_pid",
-        "sys/kernel/usermodehelper",
+        "sys/kernel/usermodehelper/",
         "sys/vm/stat_refresh",
         "sys/vm/mmap_rnd_bits",
         "sys/vm/mmap_rnd_compat_bits",

@@ -133,6 +133,8 @@ int filter_compile(bool fixed_cores, GError **error)
     }
     rules.failure =
         -seccomp_attr_set(rules.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    /* The kernel runs a new filter on every call number, so a tree installs faster than a list. */
+    seccomp_attr_set(rules.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
     add_rules(&rules, fixed_cores);
     int failure = rules.failure ? rules.failure : -seccomp_export_bpf(rules.context, fd);
     seccomp_release(rules.context);

@@ -178,7 +178,9 @@ bool runtimes_expose_owner(struct view *view, const char *path)
         return false;
     view_expose_links(view, path);
     expose_installation(view, prefix);
-    if (!view_covers(view, real) && g_file_test(real, G_FILE_TEST_IS_REGULAR))
+    g_autofree char *programs = g_build_filename(prefix, "bin", NULL);
+    if (!view_covers(view, real) && path_within(real, programs) &&
+        g_file_test(real, G_FILE_TEST_IS_REGULAR) && access(real, X_OK) == 0)
         view_expose(view, real, EXPOSE_PLAIN);
     return true;
 }
@@ -250,8 +252,14 @@ static char *expose_store(struct view *view, const char *path)
     return real;
 }
 
-static void expose_uv_pythons(struct view *view)
+static void expose_uv(struct view *view)
 {
+    /* Its cache and the network are out of reach, so `uv run` has to take what is installed. */
+    view_set(view, "UV_PYTHON_DOWNLOADS", "never");
+    if (path_has(view->survey->workspace, ".venv") &&
+        path_has(view->survey->workspace, "pyproject.toml"))
+        view_set(view, "UV_NO_SYNC", "1");
+
     const char *chosen = g_getenv("UV_PYTHON_INSTALL_DIR");
     g_autofree char *path = chosen ? g_canonicalize_filename(chosen, NULL)
                                    : g_build_filename(g_get_user_data_dir(), "uv", "python", NULL);
@@ -309,7 +317,7 @@ void runtimes_expose(struct view *view, char **search)
     if (g_getenv("PYENV_VERSION"))
         view_set(view, "PYENV_VERSION", g_getenv("PYENV_VERSION"));
     if (on_path(search, "uv"))
-        expose_uv_pythons(view);
+        expose_uv(view);
     expose_user_packages(view);
     expose_python_version(view);
 }

@@ -50,7 +50,7 @@ static bool is_shown(const struct survey *survey, const char *path)
 {
     g_autofree char *part = g_strdup(path);
     for (char *slash = NULL; (slash = strrchr(part, '/')); *slash = '\0') {
-        if (strcmp(part, survey->workspace) == 0)
+        if (path_within(survey->workspace, part))
             break;
         if (globs_match(survey->show, part))
             return true;
@@ -78,42 +78,45 @@ bool survey_hides(const struct survey *survey, const char *path)
     return false;
 }
 
-static void hide(struct walk *walk, const char *path, int depth);
-
 /* The contents of a hidden file must not be reached by another name. */
-static void hide_other_names(struct walk *walk, const char *path, int depth)
+static void note_hard_links(struct walk *walk, const char *path, int *budget)
 {
     struct stat status;
-    if (lstat(path, &status) < 0 || depth > LIMIT_FOLDER_DEPTH)
+    if (lstat(path, &status) < 0)
         return;
     if (S_ISREG(status.st_mode) && status.st_nlink > 1 && status.st_size > 0)
         g_hash_table_insert(walk->linked, GSIZE_TO_POINTER(status.st_ino),
                             GSIZE_TO_POINTER(status.st_dev));
-    g_autofree char *target = S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
-    if (target && depth == 0)
-        hide(walk, target, depth + 1);
     /* These two are large, and their files are not linked to by hand. */
-    bool large = g_str_has_suffix(path, "/.git") || g_str_has_suffix(path, "/.paddock") ||
-                 path_has(path, "trials.jsonl");
-    g_autoptr(DIR) folder = S_ISDIR(status.st_mode) && !large ? folder_open(AT_FDCWD, path) : NULL;
-    for (const struct dirent *entry = NULL; folder && (entry = folder_next(folder));) {
+    if (!S_ISDIR(status.st_mode) || g_str_has_suffix(path, "/.git") ||
+        g_str_has_suffix(path, "/.paddock"))
+        return;
+    g_autoptr(DIR) folder = folder_open(AT_FDCWD, path);
+    for (const struct dirent *entry = NULL;
+         folder && --*budget > 0 && (entry = folder_next(folder));) {
         g_autofree char *child = g_build_filename(path, entry->d_name, NULL);
-        hide_other_names(walk, child, depth + 1);
+        note_hard_links(walk, child, budget);
     }
 }
 
-static void hide(struct walk *walk, const char *path, int depth)
+static void hide(struct walk *walk, const char *path)
 {
     struct survey *survey = walk->survey;
     if (path_within(survey->workspace, path) || is_shown(survey, path))
         return;
     g_autoptr(DIR) folder = shows_beneath(survey, path) ? folder_open(AT_FDCWD, path) : NULL;
-    if (!folder && g_hash_table_add(survey->hidden, g_strdup(path)))
-        hide_other_names(walk, path, depth);
     for (const struct dirent *entry = NULL; folder && (entry = folder_next(folder));) {
         g_autofree char *child = g_build_filename(path, entry->d_name, NULL);
-        hide(walk, child, depth);
+        hide(walk, child);
     }
+    if (folder || !g_hash_table_add(survey->hidden, g_strdup(path)))
+        return;
+    int budget = LIMIT_LINK_SEARCH;
+    note_hard_links(walk, path, &budget);
+    g_autofree char *target =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    if (target)
+        hide(walk, target);
 }
 
 static void note_owner(struct walk *walk, int folder, const char *name)
@@ -142,6 +145,9 @@ static bool judge(struct walk *walk, int folder, const struct dirent *entry, boo
 {
     struct survey *survey = walk->survey;
     const char *path = walk->path->str;
+    /* A mount may hold the workspace, which has had its own walk. */
+    if (strcmp(path, survey->workspace) == 0)
+        return false;
     if (walk->only_links) {
         hide_if_linked(walk, entry);
         return !g_hash_table_contains(survey->hidden, path);
@@ -149,7 +155,7 @@ static bool judge(struct walk *walk, int folder, const struct dirent *entry, boo
     if (entry->d_type == DT_REG && walk->profile->find_private)
         walk->profile->find_private(path, walk->private_paths);
     if (hidden_by_name(survey, path, packages)) {
-        hide(walk, path, 0);
+        hide(walk, path);
         if (g_hash_table_contains(survey->hidden, path))
             return false;
     }
@@ -190,7 +196,7 @@ static void hide_private_paths(struct walk *walk)
 {
     FOR_EACH (const char *, path, walk->private_paths) {
         g_autofree char *real = path_real_parent(path);
-        hide(walk, real, 0);
+        hide(walk, real);
     }
     g_ptr_array_set_size(walk->private_paths, 0);
 }
@@ -205,6 +211,9 @@ static bool walk_all(struct walk *walk, GError **error)
         return false;
     FOR_EACH (const char *, mount, survey->mounts) {
         g_string_assign(walk->path, mount);
+        if (walk->profile->find_private && !walk->only_links &&
+            g_file_test(mount, G_FILE_TEST_IS_REGULAR))
+            walk->profile->find_private(mount, walk->private_paths);
         if (!path_within(mount, survey->workspace) &&
             !walk_folder(walk, AT_FDCWD, mount, 0, holds_packages(strrchr(mount, '/') + 1), error))
             return false;
@@ -222,6 +231,10 @@ static bool find_hidden(struct survey *survey, const struct sandbox_profile *pro
     struct walk walk = {survey, profile, geteuid(), getegid(), path, private_paths, linked, false};
     FOR_EACH_STRING (private_path, profile->private_paths)
         g_ptr_array_add(private_paths, g_strdup(*private_path));
+    /* A plain path can be hidden where nothing is walked. */
+    FOR_EACH_STRING (glob, survey->hide)
+        if (**glob == '/' && !strpbrk(*glob, "*?[\\"))
+            g_ptr_array_add(private_paths, g_strdup(*glob));
     /* It may be made after the walk. */
     g_ptr_array_add(private_paths, g_build_filename(survey->workspace, ".paddock", NULL));
     if (!walk_all(&walk, error))

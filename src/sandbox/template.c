@@ -119,8 +119,7 @@ static void add_step(struct template *template, enum step_kind kind, const char 
 static bool is_covered_later(const struct view *view, const char *path)
 {
     return path_within(path, "/tmp") || path_within(path, "/var/tmp") ||
-           path_within(path, "/dev/shm") || path_within(path, GUEST_HOME) ||
-           path_within(path, view->survey->workspace);
+           path_within(path, "/dev/shm") || path_within(path, view->survey->workspace);
 }
 
 static bool place_later(struct template *template, struct layers *layers, const char *path,
