@@ -50,8 +50,10 @@ struct tool {
     enum effect effect;
     json_t *input_schema; /* as clients are told it: an object with "type": "object" */
     struct schema *input;
-    json_t *defaults; /* an object: the arguments that have a default */
-    GPtrArray *mock;  /* struct mock_case, at least one */
+    json_t *arguments;   /* an object: the schema of each argument that input_schema names */
+    bool open_arguments; /* whether input_schema invites arguments that it does not name */
+    json_t *defaults;    /* an object: the arguments that have a default */
+    GPtrArray *mock;     /* struct mock_case, at least one */
 };
 
 /* ---- Checks ---- */

@@ -1,0 +1,10 @@
+/* `agent`, but for its `script`, which may differ from case to case. */
+#pragma once
+
+#include "scenario/node.h"
+#include "scenario/scenario.h"
+
+/* `map` may be NULL. `command`, if not NULL, stands in for the map's. */
+bool agent_config_read(struct agent_config *agent, const struct node *map, char **command,
+                       GError **error);
+void agent_config_clear(struct agent_config *agent);

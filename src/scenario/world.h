@@ -1,0 +1,14 @@
+/* One merged scenario file to its world and its scenarios. */
+#pragma once
+
+#include "scenario/node.h"
+#include "scenario/scenario.h"
+
+/* Adds to the suite's worlds and scenarios; after a failure, the suite is fit only to be freed.
+ * `file` is the file that was asked for, and `name` what its scenarios are called. */
+bool world_read(struct suite *suite, struct sources *sources, const struct source *file,
+                const struct node *document, const char *name, const struct suite_options *options,
+                GError **error);
+
+void world_free(void *pointer);
+void scenario_free(void *pointer);
