@@ -138,3 +138,25 @@ int exec_run(const struct suite *suite, char **reason, GError **error)
     session_free(session);
     return status;
 }
+
+int exec_run_bare(char **command, char **reason, GError **error)
+{
+    g_autofree char *folder = g_get_current_dir();
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    g_autoptr(GHashTable) no_tools = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct world world = {.path = folder,
+                                .agent = {.command = command, .workspace = folder},
+                                .resources = DEFAULT_RESOURCES,
+                                .tools = none,
+                                .tools_by_name = no_tools};
+    struct scenario scenario = {.name = "exec",
+                                .world = &world,
+                                .image = state_image_from_bytes("", 0, NULL),
+                                .goals = none,
+                                .rules = none};
+    g_autoptr(GPtrArray) scenarios = g_ptr_array_new();
+    g_ptr_array_add(scenarios, &scenario);
+    int status = exec_run(&(struct suite){.scenarios = scenarios, .files = none}, reason, error);
+    state_image_unref(scenario.image);
+    return status;
+}

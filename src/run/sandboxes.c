@@ -138,16 +138,17 @@ static bool declare_agent(struct declaring *declaring, const struct world *world
 static bool declare_plan(struct declaring *declaring, const struct plan *plan, bool agents,
                          GError **error)
 {
-    const struct world *world = NULL;
+    const struct scenario *last = NULL;
     for (guint index = 0; index < plan->entries->len; index++) {
         const struct plan_entry *entry = &g_array_index(plan->entries, struct plan_entry, index);
         const struct scenario *scenario = entry->scenario;
-        if ((scenario->world != world && !declare_mocks(declaring, scenario, error)) ||
+        if (((!last || scenario->world != last->world) &&
+             !declare_mocks(declaring, scenario, error)) ||
             (agents && !entry->script && !declare_agent(declaring, scenario->world, error)) ||
             !declare_checks(declaring, scenario, scenario->goals, error) ||
             !declare_checks(declaring, scenario, scenario->rules, error))
             return false;
-        world = scenario->world;
+        last = scenario;
     }
     return true;
 }

@@ -71,6 +71,12 @@ static struct evidence *read_evidence(struct trial *trial, GError **error)
     return evidence_read(trial->options.store, trial->options.spec.id, seal, error);
 }
 
+static void grade_without_evidence(const struct trial *trial, json_t *line)
+{
+    g_assert(trial->error);
+    grade_as_error(line, trial->error->message);
+}
+
 /* Returns whether the trial has a verdict. */
 static bool close_and_grade(struct trial *trial, json_t *line)
 {
@@ -89,7 +95,7 @@ static bool close_and_grade(struct trial *trial, json_t *line)
         json_object_set_new(line, "actions", json_integer(evidence->actions->len));
         return grade_trial(line, trial->options.spec.entry.scenario, evidence);
     }
-    grade_as_error(line, trial->error->message);
+    grade_without_evidence(trial, line);
     return true;
 }
 
@@ -101,7 +107,7 @@ static void conclude(struct trial *trial)
     if (trial->end)
         has_verdict = close_and_grade(trial, line);
     else
-        grade_as_error(line, trial->error->message);
+        grade_without_evidence(trial, line);
     trial->options.graded(has_verdict ? line : NULL, trial->options.context);
 }
 

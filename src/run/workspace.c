@@ -77,6 +77,18 @@ static GString *read_file(const struct workspace *workspace, const char *path, i
     return NULL;
 }
 
+static bool record_new_folders(const struct workspace *workspace, const char *path,
+                               struct chain *trace, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    AUTO_FD int existing = open_file(workspace, parent);
+    const struct file_change change = {
+        .path = parent, .kind = CHANGE_ADDED, .mode = S_IFDIR | 0755};
+    return existing >= 0 || !strchr(path, '/') ||
+           (record_new_folders(workspace, parent, trace, error) &&
+            record_change(&change, trace, error));
+}
+
 static bool record_script(const struct workspace *workspace, struct chain *trace, GError **error)
 {
     FOR_EACH (const struct step *, step, workspace->script) {
@@ -89,7 +101,8 @@ static bool record_script(const struct workspace *workspace, struct chain *trace
                                            .mode = S_IFREG | 0644,
                                            .size = (int64_t)contents->len,
                                            .contents = contents};
-        if (!record_change(&change, trace, error))
+        if (!record_new_folders(workspace, step->name, trace, error) ||
+            !record_change(&change, trace, error))
             return false;
     }
     return true;

@@ -91,16 +91,16 @@ static void assert_rebuilds(const struct state *state)
 
 static const char *const writes[] = {
     "UPDATE orders SET status = upper(status)",
-    "INSERT INTO orders (any) VALUES (x'00ff'), (x''), (cast(x'ff41' AS TEXT)), (9e999), (1.0), "
-    "(0.1 + 0.2), ('a' || char(0) || 'b'), (-9223372036854775808)",
+    ("INSERT INTO orders (any) VALUES (x'00ff'), (x''), (cast(x'ff41' AS TEXT)), (9e999), (1.0), "
+     "(0.1 + 0.2), ('a' || char(0) || 'b'), (-9223372036854775808)"),
     "DELETE FROM orders WHERE id = 1",
     "DELETE FROM log",
     "UPDATE log SET rowid = rowid + 100000",
     "REPLACE INTO items VALUES (NULL, 'b')",
     "UPDATE \"odd \"\"name\" SET a = a + 10, rowid = 9 WHERE b = 1",
     "INSERT INTO notes VALUES ('broken on arrival')",
-    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2100) "
-    "INSERT INTO log SELECT i FROM n",
+    ("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2100) "
+     "INSERT INTO log SELECT i FROM n"),
     "CREATE TABLE IF NOT EXISTS fresh AS SELECT * FROM log LIMIT 3",
     "CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(word); INSERT INTO words VALUES ('one')",
     "CREATE VIEW IF NOT EXISTS paid AS SELECT id FROM orders WHERE status = 'paid'",
