@@ -72,7 +72,8 @@ static void drop_capabilities(void)
     unsigned long capability = 0;
     while (prctl(PR_CAPBSET_DROP, capability) == 0)
         capability++;
-    must(errno == EINVAL && capability > 0 ? 0 : -1, "empty the bounding set");
+    if (errno != EINVAL || capability == 0)
+        give_up("empty the bounding set");
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
     must(syscall(SYS_capset, &header, none), "drop capabilities");

@@ -19,26 +19,33 @@
 
 #define CONTROL (FIRST_INIT_FD + INIT_CONTROL)
 
+void give_up(const char *step)
+{
+    struct report report = {.kind = REPORT_FAILED};
+    (void)snprintf(report.cause, sizeof report.cause, "cannot %s: %s", step, strerror(errno));
+    channel_send(CONTROL, &report, sizeof report, NULL, 0);
+    _exit(EXIT_FAILURE);
+}
+
 long must(long result, const char *format, ...)
 {
     if (result >= 0)
         return result;
-    const char *reason = strerror(errno);
+    int cause = errno;
     char step[300];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(step, sizeof step, format, arguments);
     va_end(arguments);
-    struct report report = {.kind = REPORT_FAILED};
-    (void)snprintf(report.cause, sizeof report.cause, "cannot %s: %s", step, reason);
-    channel_send(CONTROL, &report, sizeof report, NULL, 0);
-    _exit(EXIT_FAILURE);
+    errno = cause;
+    give_up(step);
 }
 
 static void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count, size);
-    must(memory ? 0 : -1, "allocate memory");
+    if (!memory)
+        give_up("allocate memory");
     return memory;
 }
 
@@ -52,7 +59,8 @@ static struct reader read_whole(int fd)
     struct stat status;
     must(fstat(fd, &status), "read the sandbox's plan");
     errno = E2BIG;
-    must(status.st_size > LIMIT_COMMAND_BYTES ? -1 : 0, "start the program");
+    if (status.st_size > LIMIT_COMMAND_BYTES)
+        give_up("start the program");
     char *bytes = allocate((size_t)status.st_size + 1, 1);
     long size = must(pread(fd, bytes, (size_t)status.st_size, 0), "read the sandbox's plan");
     return (struct reader){bytes, (size_t)size};
@@ -61,7 +69,8 @@ static struct reader read_whole(int fd)
 static char *take(struct reader *reader, size_t size)
 {
     errno = EBADMSG;
-    must(size > reader->left ? -1 : 0, "read the sandbox's plan");
+    if (size > reader->left)
+        give_up("read the sandbox's plan");
     reader->at += size;
     reader->left -= size;
     return reader->at - size;
@@ -111,9 +120,9 @@ static void load(struct init *init)
 }
 
 /* Returns 0 once the worker has gone. */
-static char next_order(void)
+static int next_order(void)
 {
-    char order = 0;
+    unsigned char order = 0;
     return read(CONTROL, &order, 1) == 1 ? order : 0;
 }
 
@@ -205,8 +214,8 @@ int main(int argc, char **argv)
     setup_sandbox(&init);
 
     struct report report = {.kind = REPORT_READY, .resources = init.plan.resources};
-    must(channel_send(CONTROL, &report, sizeof report, init.handles, HANDLE_COUNT) ? 0 : -1,
-         "hand over the sandbox");
+    if (!channel_send(CONTROL, &report, sizeof report, init.handles, HANDLE_COUNT))
+        give_up("hand over the sandbox");
     bool go = !init.hold || next_order() == ORDER_GO;
     report.kind = go ? run(&init, &report.status) : REPORT_STOPPED;
 

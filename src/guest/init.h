@@ -27,7 +27,10 @@ struct init {
     int64_t own_inodes; /* there before the program */
 };
 
-/* If `result` is negative, reports the step with errno's text and ends the process. */
+/* Reports that `step` failed, with errno's text, and ends the process. */
+_Noreturn void give_up(const char *step);
+
+/* Gives up if `result` is negative, and else returns it. */
 long must(long result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* setup.c: makes the namespaces, the root, the network and `handles`, and enters the workspace. */

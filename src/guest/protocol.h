@@ -44,6 +44,7 @@ enum step_kind {
     STEP_FOLDER = 'd',
     STEP_FILE = 'f',
     STEP_LINK = 'l',
+    STEP_COVER = 'c', /* if the target exists */
 };
 
 /* One profile. Followed by `variables` strings NAME=VALUE and `steps` steps. */

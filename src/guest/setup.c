@@ -119,6 +119,11 @@ static void take_step(struct init *init, enum step_kind kind, const char *source
 {
     char target[PATH_MAX + sizeof TEMPLATE_ROOT];
     (void)snprintf(target, sizeof target, TEMPLATE_ROOT "%s", place);
+    if (kind == STEP_COVER) {
+        if (mount(source, target, NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
+            must(-1, "cover %s", place);
+        return;
+    }
     make_parents(target);
     if (kind == STEP_LINK) {
         /* On the host, /tmp itself may be a link. */
@@ -137,43 +142,15 @@ static void take_step(struct init *init, enum step_kind kind, const char *source
     }
 }
 
-/* Not every kernel has each of these paths. */
-static void seal(const char *path)
+/* Root owns the kernel's settings even with no capability, so /proc is read-only. */
+static void mount_kernel_folders(void)
 {
-    const char *cover = path[strlen(path) - 1] == '/' ? STAGE_EMPTY : STAGE_SEALED;
-    must(mount(cover, path, NULL, MS_BIND, NULL) == 0 || errno == ENOENT ? 0 : -1, "cover /proc/%s",
-         path);
-}
-
-/* Root owns the kernel's settings even with no capability, so /proc is read-only, and what only
- * root may read is covered. */
-static void mount_kernel_folders(const struct plan *plan)
-{
-    static const char *const root_only[] = {
-        "kpagecgroup",
-        "kpagecount",
-        "kpageflags",
-        "pagetypeinfo",
-        "slabinfo",
-        "timer_list",
-        "vmallocinfo",
-        "tty/driver/",
-        "sys/kernel/cad_pid",
-        "sys/kernel/usermodehelper/",
-        "sys/vm/stat_refresh",
-        "sys/vm/mmap_rnd_bits",
-        "sys/vm/mmap_rnd_compat_bits",
-    };
     must(mount("devpts", TEMPLATE_ROOT "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC,
                "ptmxmode=0666,mode=0620,max=128"),
          "mount /dev/pts");
     must(mount("proc", TEMPLATE_ROOT "/proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC,
                NULL),
          "mount /proc");
-    must(chdir(TEMPLATE_ROOT "/proc"), "enter /proc");
-    seal("keys");
-    for (size_t i = 0; plan->host_uid == 0 && i < COUNT(root_only); i++)
-        seal(root_only[i]);
 }
 
 /* pivot_root would need an unmount, which waits for every processor. The host's tree is already
@@ -232,9 +209,9 @@ void setup_sandbox(struct init *init)
     enter_namespaces(&init->plan);
     umask(0);
     mount_writable(init);
+    mount_kernel_folders();
     for (char **step = init->steps; *step; step += 2)
         take_step(init, (enum step_kind)step[0][0], step[0] + 1, step[1]);
-    mount_kernel_folders(&init->plan);
     enter_root(init->workspace);
     umask(022);
     raise_loopback();

@@ -76,7 +76,8 @@ static int open_living_thread(int processes, const char *pid)
 static void each_process(bool (*visit)(int process, void *context), void *context)
 {
     DIR *processes = list(AT_FDCWD, "/proc");
-    must(processes ? 0 : -1, "list the sandbox's processes");
+    if (!processes)
+        give_up("list the sandbox's processes");
     bool more = true;
     for (const char *name = NULL; more && (name = next_name(processes));) {
         int process = strtol(name, NULL, 10) > 1 ? open_living_thread(dirfd(processes), name) : -1;

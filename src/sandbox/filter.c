@@ -96,7 +96,7 @@ static void refuse_odd_sockets(struct rules *rules)
     refuse_if(rules, SCMP_SYS(socketpair), EAFNOSUPPORT, SCMP_A0(SCMP_CMP_NE, AF_UNIX));
 }
 
-static void add_rules(struct rules *rules, bool fixed_cores)
+static void add_rules(struct rules *rules, const struct plan *plan)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(forbidden); i++)
         refuse(rules, forbidden[i], EPERM, 0, NULL);
@@ -111,11 +111,14 @@ static void add_rules(struct rules *rules, bool fixed_cores)
     /* The init has the same user, which is all that the kernel asks for here. */
     refuse_if(rules, SCMP_SYS(prlimit64), EPERM, IS_INT(0, 1));
     refuse_odd_sockets(rules);
-    if (fixed_cores)
+    if (!plan->cpu_cgroup)
         refuse(rules, SCMP_SYS(sched_setaffinity), EPERM, 0, NULL);
+    /* It could take a whole disk between two measurements. The C library falls back to writing. */
+    if (plan->changes_on_disk)
+        refuse(rules, SCMP_SYS(fallocate), EOPNOTSUPP, 0, NULL);
 }
 
-int filter_compile(bool fixed_cores, GError **error)
+int filter_compile(const struct plan *plan, GError **error)
 {
     /* libseccomp has no rule for a range of calls, so this goes in front of its program. */
     static const struct sock_filter later_calls[] = {
@@ -135,7 +138,7 @@ int filter_compile(bool fixed_cores, GError **error)
         -seccomp_attr_set(rules.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
     /* The kernel runs a new filter on every call number, so a tree installs faster than a list. */
     seccomp_attr_set(rules.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
-    add_rules(&rules, fixed_cores);
+    add_rules(&rules, plan);
     int failure = rules.failure ? rules.failure : -seccomp_export_bpf(rules.context, fd);
     seccomp_release(rules.context);
     if (failure) {

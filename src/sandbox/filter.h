@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/base.h"
+#include "guest/protocol.h"
 
-/* Returns an anonymous file that holds the BPF program. With `fixed_cores`, a program cannot choose
- * its processors, since that is how its CPU limit is kept. */
-int filter_compile(bool fixed_cores, GError **error);
+/* Returns an anonymous file that holds the BPF program. It depends on how `plan` keeps limits. */
+int filter_compile(const struct plan *plan, GError **error);

@@ -43,10 +43,10 @@ char *path_real_parent(const char *path)
     return g_canonicalize_filename(name, real);
 }
 
-static bool holds(const char *path, const char *home)
+static bool holds(const char *folder, const char *home)
 {
     g_autofree char *real = home && *home == '/' ? realpath(home, NULL) : NULL;
-    return real && path_within(real, path);
+    return real && path_within(real, folder);
 }
 
 bool path_holds_home(const char *path)

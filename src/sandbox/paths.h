@@ -9,7 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 /* Walks a NULL-terminated list of strings, which may be NULL. */
 #define FOR_EACH_STRING(item, list) \
-    for (const char *const *item = (const char *const *)(list); (item) && *(item); (item)++)
+    for (const char *const *(item) = (const char *const *)(list); (item) && *(item); (item)++)
 
 /* Whether `path` is `folder` or lies beneath it. */
 bool path_within(const char *path, const char *folder);

@@ -124,7 +124,7 @@ static bool prepare(struct service *service, GError **error)
         .cpu_cgroup = cgroups_have(&service->cgroups, CONTROLLER_CPU),
         .changes_on_disk = service->scratch.path != NULL,
     };
-    service->filter = filter_compile(!service->common.cpu_cgroup, error);
+    service->filter = filter_compile(&service->common, error);
     return service->filter >= 0 && enter_user_namespace(service, error) &&
            build_templates(service, error);
 }

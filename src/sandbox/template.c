@@ -179,6 +179,25 @@ static bool place_view(struct template *template, const struct view *view, GErro
     return make_folder(mount_point, error) && layers_stage_workspace(&layers, error);
 }
 
+/* Covers what root may read and other users may not, which differs from kernel to kernel. */
+static void cover_root_only(struct template *template, const char *path)
+{
+    g_autoptr(DIR) folder = folder_open(AT_FDCWD, path);
+    for (const struct dirent *entry = NULL; folder && (entry = folder_next(folder));) {
+        struct stat status;
+        /* A sandbox has its own processes and network. */
+        if (g_ascii_isdigit(*entry->d_name) || strcmp(entry->d_name, "net") == 0 ||
+            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            continue;
+        g_autofree char *child = g_build_filename(path, entry->d_name, NULL);
+        if ((status.st_mode & (S_IRUSR | S_IROTH)) == S_IRUSR)
+            add_step(template, STEP_COVER, S_ISDIR(status.st_mode) ? STAGE_EMPTY : STAGE_SEALED,
+                     child);
+        else if (S_ISDIR(status.st_mode))
+            cover_root_only(template, child);
+    }
+}
+
 static bool leave_host(struct template *template, const char *scratch, GError **error)
 {
     if (scratch && mount(scratch, BUILD_SITE STAGE_SCRATCH, NULL, MS_BIND, NULL) < 0)
@@ -198,6 +217,10 @@ bool template_build(struct template *template, const struct view *view, const st
                     const char *scratch, GError **error)
 {
     template->steps = g_string_new(NULL);
+    /* It lists the user's keys, in every namespace. */
+    add_step(template, STEP_COVER, STAGE_SEALED, "/proc/keys");
+    if (identity->host_uid == 0)
+        cover_root_only(template, "/proc");
     return make_skeleton(error) && make_devices(error) && place_view(template, view, error) &&
            write_settings(identity, error) && (!view->doors || write_doors(error)) &&
            leave_host(template, scratch, error);
