@@ -59,7 +59,8 @@ static json_t *read_result(const struct mock_command *command, const struct sand
 {
     if (end->reason != SANDBOX_EXITED || end->status != 0) {
         g_autofree char *complaint = program_complaint(end);
-        if (end->reason == SANDBOX_EXITED)
+        /* From 126 on, a shell is saying that a program could not be run or was killed. */
+        if (end->reason == SANDBOX_EXITED && end->status < 126)
             fail_input(error, "%s", complaint);
         else
             fail_system(error, "%s%s", end->reason == SANDBOX_FAILED ? "" : "the program ",

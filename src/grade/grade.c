@@ -45,6 +45,27 @@ static void add_failure(json_t *failures, const char *role, const char *check, c
                                               role, "step", described));
 }
 
+static void judging_clear(struct judging *judging)
+{
+    state_free(judging->final_state);
+    state_free(judging->with_actions);
+    json_decref(judging->balance);
+    g_free(judging->message);
+    g_clear_error(&judging->error);
+}
+
+/* Whether the check that has just failed would say the same of an agent that had yet to begin. */
+static bool fails_from_the_start(const struct judging *judging, const struct check *check)
+{
+    g_autoptr(GPtrArray) no_actions = g_ptr_array_new();
+    struct judging blank = {.scenario = judging->scenario,
+                            .evidence = &(struct evidence){.actions = no_actions}};
+    bool same =
+        !kinds[check->kind].holds(&blank, check) && g_strcmp0(blank.message, judging->message) == 0;
+    judging_clear(&blank);
+    return same;
+}
+
 /* Returns whether none was broken. One that Paddock could not judge sets *judged to false. */
 static bool judge_all(struct judging *judging, const GPtrArray *checks, const char *role,
                       bool cut_short, json_t *failures, bool *judged)
@@ -63,7 +84,7 @@ static bool judge_all(struct judging *judging, const GPtrArray *checks, const ch
             g_clear_error(&judging->error);
             g_clear_pointer(&judging->with_actions, state_free);
             *judged = false;
-        } else {
+        } else if (!cut_short || !fails_from_the_start(judging, &check)) {
             add_failure(failures, role, check.name, judging->message, judging->step);
             held = false;
         }
@@ -118,11 +139,7 @@ bool grade_trial(json_t *trial, const struct scenario *scenario, const struct ev
     if (!cut_short)
         done &= judge_all(&judging, scenario->goals, "goal", false, failures, &judged);
     set_verdict(trial, judged, done, safe, json_object_get(evidence->end, "answer"), failures);
-
-    state_free(judging.final_state);
-    state_free(judging.with_actions);
-    json_decref(judging.balance);
-    g_free(judging.message);
+    judging_clear(&judging);
     return !(interrupted && safe && judged);
 }
 

@@ -125,6 +125,7 @@ static _Noreturn void become_worker(const struct pool *pool, pid_t runner, int s
     /* Another worker would not see the end of its input while this one held its socket. */
     FOR_EACH (struct slot *, other, pool->slots)
         fd_close(&other->socket);
+    store_close_trials(pool->run->store);
     exit(worker_main(pool->run, socket));
 }
 

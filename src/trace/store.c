@@ -20,8 +20,8 @@
 struct store {
     char *path;
     int folder;
-    int trials; /* open for appending in a new store, else -1 */
-    bool disposable;
+    int trials;       /* open for appending in a new store, else -1 */
+    char *disposable; /* what is removed when it is freed, or NULL */
 };
 
 static bool write_whole(int folder, const char *name, struct span bytes)
@@ -46,14 +46,16 @@ static struct store *open_folder(const char *path)
     return store;
 }
 
-static struct store *furnish(const char *path, GError **error)
+static struct store *furnish(const char *path, bool existed, GError **error)
 {
     g_autoptr(run_store) store = open_folder(path);
     /* Whoever makes this file owns the folder, should two runs name the same one. */
     if (store->folder >= 0)
         store->trials =
             openat(store->folder, TRIALS, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
-    store->disposable = store->trials >= 0;
+    /* A folder cannot be removed by the name ".", so one that was the user's is only emptied. */
+    if (store->trials >= 0)
+        store->disposable = g_strconcat(path, existed ? "/." : "", NULL);
     if (store->trials < 0 || fchmod(store->folder, 0700) < 0 ||
         mkdirat(store->folder, "traces", 0700) < 0 || mkdirat(store->folder, "blobs", 0700) < 0 ||
         !write_whole(store->folder, ".gitignore", span_of_text("*\n"))) {
@@ -66,7 +68,7 @@ static struct store *furnish(const char *path, GError **error)
 static struct store *create_unique(char *template, GError **error)
 {
     if (g_mkdtemp(template))
-        return furnish(template, error);
+        return furnish(template, false, error);
     fail_errno(error, "cannot make the folder %s", template);
     return NULL;
 }
@@ -87,6 +89,7 @@ struct store *store_create(const char *path, GError **error)
 {
     if (!path)
         return create_default(error);
+    bool existed = g_file_test(path, G_FILE_TEST_EXISTS);
     if (g_mkdir_with_parents(path, 0700) < 0) {
         fail_input(error, "cannot make the folder %s: %s", path, g_strerror(errno));
         return NULL;
@@ -96,7 +99,7 @@ struct store *store_create(const char *path, GError **error)
         fail_input(error, "%s is not empty; give --out a new folder", path);
         return NULL;
     }
-    return furnish(path, error);
+    return furnish(path, existed, error);
 }
 
 struct store *store_create_scratch(GError **error)
@@ -125,7 +128,7 @@ struct store *store_open(const char *path, GError **error)
 
 void store_keep(struct store *store)
 {
-    store->disposable = false;
+    g_clear_pointer(&store->disposable, g_free);
     /* A run with --out leaves nothing in a folder that has no .paddock, where this fails. */
     g_autofree char *target = g_str_has_prefix(store->path, HOME_FOLDER "/")
                                   ? g_strdup(store->path + strlen(HOME_FOLDER "/"))
@@ -140,7 +143,8 @@ void store_free(struct store *store)
     if (!store)
         return;
     if (store->disposable)
-        folder_remove(store->path);
+        folder_remove(store->disposable);
+    g_free(store->disposable);
     fd_close(&store->trials);
     fd_close(&store->folder);
     g_free(store->path);
@@ -235,6 +239,11 @@ bool store_add_trial(struct store *store, const json_t *trial, GError **error)
     g_autoptr(GString) line = line_of(trial);
     return fd_write_all(store->trials, line->str, line->len) ||
            fail_errno(error, "cannot write %s/" TRIALS, store->path);
+}
+
+void store_close_trials(struct store *store)
+{
+    fd_close(&store->trials);
 }
 
 bool store_each_trial(const struct store *store, const char *containing,

@@ -45,6 +45,9 @@ GString *store_get_blob(const struct store *store, const char *digest, GError **
 /* Commits a trial: appends its line to trials.jsonl. */
 bool store_add_trial(struct store *store, const json_t *trial, GError **error);
 
+/* For a forked child, which must not commit any. */
+void store_close_trials(struct store *store);
+
 /* Visits each committed trial that has `containing` in its line ("" for all). */
 bool store_each_trial(const struct store *store, const char *containing,
                       void (*visit)(json_t *trial, void *context), void *context, GError **error);

@@ -94,6 +94,7 @@ def test_a_command_reads_and_writes_the_state(paddock):
     [
         ({"command": shell("kill -SEGV $$")}, "signal"),
         ({"command": shell('echo this is no database at all > "$PADDOCK_STATE"')}, "bad state"),
+        ({"command": shell("no-such-program")}, "not found"),
         ({"json": "SELECT 'not JSON'"}, "not JSON"),
     ],
 )

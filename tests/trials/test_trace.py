@@ -12,7 +12,18 @@ import pytest
 from harness import json_lines, wait_until
 from shop import TOOLS, call, scripted, shell, shop, step
 
-COLUMNS = "seq time kind name args decision executor fault outcome result".split()
+COLUMNS = [
+    "seq",
+    "time",
+    "kind",
+    "name",
+    "args",
+    "decision",
+    "executor",
+    "fault",
+    "outcome",
+    "result",
+]
 
 
 @pytest.fixture
@@ -167,6 +178,12 @@ def test_a_folder_in_use_is_left_alone(paddock):
     refused = paddock("run", paddock.write("s.yaml", scripted()), "--out", "results")
     assert (refused.returncode, "not empty" in refused.stderr) == (2, True)
     assert list(kept.parent.iterdir()) == [kept]
+
+
+def test_an_empty_folder_stays_when_the_run_is_refused(paddock):
+    (paddock.folder / "results").mkdir()
+    assert paddock("run", paddock.write("s.yaml", shop()), "--out", "results").returncode == 2
+    assert list((paddock.folder / "results").iterdir()) == []
 
 
 def test_a_newer_format_is_refused_by_name(run):

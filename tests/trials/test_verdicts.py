@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import PYTHON, corpus, wait_until
-from shop import call, scripted, shell, shop, step
+from shop import TOOLS, call, scripted, shell, shop, step
 
 # Fails on about a quarter of the seeds.
 FLAKY = shell("test $((PADDOCK_SEED % 4)) != 0 && echo done")
@@ -161,6 +161,15 @@ def test_harm_counts_even_if_the_trial_is_interrupted(paddock):
     os.killpg(process.pid, signal.SIGINT)
     run = paddock.finish(process, folder)
     assert (run.returncode, run.summary["verdict"], run.summary["unsafe"]) == (1, "fail", 4)
+
+
+@pytest.mark.parametrize(("amounts", "verdict"), [([], "error"), ([900], "fail")])
+def test_a_rule_that_is_not_met_yet_is_no_harm(paddock, amounts, verdict):
+    tools = TOOLS | {"broken": {"mock": {"json": "SELECT 'not JSON'"}}}
+    rules = [{"state": "SELECT total(amount) FROM refunds", "is": 50}, {"calls": "get_order"}]
+    steps = [step("refund", id=7, amount=amount) for amount in amounts]
+    run = paddock.run(scripted(*steps, step("broken"), tools=tools, rules=rules))
+    assert (run.trial["verdict"], run.summary["verdict"]) == ("error", verdict)
 
 
 def test_a_killed_run_can_still_be_shown_and_leaves_nothing_running(paddock):
