@@ -54,12 +54,11 @@ static char *read_path(const struct node *node, GError **error)
     return NULL;
 }
 
-/* Leaves room for one more string. */
 static bool read_strings(char ***strings, const struct node *list,
                          char *(*read)(const struct node *, GError **), GError **error)
 {
     g_autoptr(GPtrArray) nodes = node_one_or_many(list);
-    *strings = g_new0(char *, nodes->len + 2);
+    *strings = g_new0(char *, nodes->len + 1);
     FOR_EACH (const struct node *, node, nodes) {
         (*strings)[node_index] = read(node, error);
         if (!(*strings)[node_index])
@@ -86,8 +85,6 @@ static bool read_command(struct agent_config *agent, const struct node *written,
     struct program program = {0};
     bool read = command && program_read(&program, command, error);
     agent->command = g_steal_pointer(&program.argv);
-    if (program.script && !path_is_beneath(program.script, agent->workspace))
-        agent->mounts[g_strv_length(agent->mounts)] = g_steal_pointer(&program.script);
     program_clear(&program);
     return read;
 }

@@ -181,9 +181,14 @@ static bool read_unchanged(const struct draft *draft, GError **error)
     return check_not_empty(draft->subject, "the tables", error);
 }
 
+/* An answer is trimmed, so text that ends in a line break, as after ">", would never equal it. */
 static bool read_answer(const struct draft *draft, GError **error)
 {
-    return read_value(draft->check, draft->subject, error);
+    if (!json_is_string(draft->subject->value))
+        return read_value(draft->check, draft->subject, error);
+    g_autofree char *text = g_strstrip(g_strdup(draft->subject->text));
+    g_autoptr(node_t) trimmed = node_new_text(draft->subject->place, text);
+    return read_value(draft->check, trimmed, error);
 }
 
 static bool read_file(const struct draft *draft, GError **error)

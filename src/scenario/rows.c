@@ -42,7 +42,6 @@ static bool visit_file(struct sources *sources, const struct node *name, bool as
 bool rows_visit(struct sources *sources, const struct node *table,
                 const struct row_visitor *visitor, GError **error)
 {
-    static const char *const shapes[] = {"rows", "documents", NULL};
     if (node_is_null(table))
         return fail_expected(error, table, "a table", "a list of rows or a file's name");
     if (table->kind == NODE_SCALAR)
@@ -56,6 +55,8 @@ bool rows_visit(struct sources *sources, const struct node *table,
     if (!keys_check(table, &table_keys, error))
         return false;
     const struct node *as = node_get(table, "as");
-    int shape = as ? field_word(as, "shape", shapes, error) : 0;
-    return shape >= 0 && visit_file(sources, node_get(table, "file"), shape == 1, visitor, error);
+    bool as_documents = as && json_is_text(as->value, "documents");
+    if (as && !as_documents && !json_is_text(as->value, "rows"))
+        return fail_member(error, as, "as", "rows or documents");
+    return visit_file(sources, node_get(table, "file"), as_documents, visitor, error);
 }

@@ -96,7 +96,8 @@ bool seed_names_file(const struct node *entry)
     for (size_t at = 0; at < G_N_ELEMENTS(extensions); at++)
         if (path_has_extension(entry->text, extensions[at]))
             return true;
-    return !strchr(entry->text, ' ');
+    g_autofree char *path = source_resolve(entry->place.source, entry->text);
+    return !strchr(entry->text, ' ') || g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
 static bool run_entry(struct builder *builder, const struct node *entry, bool is_first,
@@ -141,7 +142,7 @@ static bool fill_database(struct builder *builder, GError **error)
     return !tables || tables_load(builder->db, builder->seed->sources, tables, error);
 }
 
-struct state_image *seed_build(struct seed *seed, const json_t *row, GError **error)
+static struct state_image *build(struct seed *seed, const json_t *row, GError **error)
 {
     g_autoptr(sqlite3) db = NULL;
     if (sqlite3_open_v2(":memory:", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
@@ -159,4 +160,49 @@ struct state_image *seed_build(struct seed *seed, const json_t *row, GError **er
     if (filled && !image && seed->state)
         place_error(error, seed->state->place);
     return image;
+}
+
+/* Text that is equal for two nodes only if they say the same, with paths from the same folders. */
+static void identify(GString *out, const struct node *node, const struct source **last)
+{
+    if (node->place.source != *last)
+        g_string_append_printf(out, "@%zu:%s", strlen(node->place.source->folder),
+                               node->place.source->folder);
+    *last = node->place.source;
+    if (node->kind == NODE_SCALAR) {
+        g_string_append_printf(out, "=%d,%zu:%s", json_typeof(node->value), strlen(node->text),
+                               node->text);
+    } else if (node->kind == NODE_LIST) {
+        g_string_append_printf(out, "[%u", node->items->len);
+        FOR_EACH (const struct node *, item, node->items)
+            identify(out, item, last);
+    } else {
+        g_string_append_printf(out, "{%u", node->members->len);
+        FOR_EACH (const struct member *, member, node->members) {
+            identify(out, member->key, last);
+            identify(out, member->value, last);
+        }
+    }
+}
+
+struct state_image *seed_build(struct seed *seed, const json_t *row, GError **error)
+{
+    if (seed->binds_case)
+        return build(seed, row, error);
+    g_autoptr(GString) identity = g_string_new(NULL);
+    if (seed->state)
+        identify(identity, seed->state, &(const struct source *){NULL});
+    struct state_image *image = g_hash_table_lookup(seed->built, identity->str);
+    if (image)
+        return state_image_ref(image);
+    image = build(seed, row, error);
+    if (image && !seed->binds_case)
+        g_hash_table_insert(seed->built, g_strdup(identity->str), state_image_ref(image));
+    return image;
+}
+
+GHashTable *seed_new_built(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)state_image_unref);
 }

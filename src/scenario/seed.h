@@ -8,8 +8,11 @@ struct seed {
     struct sources *sources;
     const struct node *state; /* the value of `state`, or NULL */
     const struct cases *cases;
-    bool binds_case; /* set by seed_build() if another case may give another image */
+    GHashTable *built; /* from seed_new_built(): files that extend one base share its image */
+    bool binds_case;   /* set by seed_build() if another case may give another image */
 };
+
+GHashTable *seed_new_built(void);
 
 /* `row` is the case as an object, or NULL. */
 struct state_image *seed_build(struct seed *seed, const json_t *row, GError **error);

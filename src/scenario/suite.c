@@ -4,6 +4,7 @@
 #include "scenario/keys.h"
 #include "scenario/recognize.h"
 #include "scenario/scenario.h"
+#include "scenario/seed.h"
 #include "scenario/world.h"
 #include "scenario/yaml_tree.h"
 
@@ -13,8 +14,7 @@
 #include <string.h>
 
 struct loader {
-    struct suite *suite;
-    const struct suite_options *options;
+    struct suite_draft draft;
     GHashTable *loaded; /* the real paths of the scenarios that are in the suite */
     GHashTable *files;  /* the set of the suite's files */
     GHashTable *names;  /* a scenario's name to its file, as shown */
@@ -27,7 +27,7 @@ static void keep_files(const struct loader *loader, const struct sources *source
         if (g_hash_table_contains(loader->files, at->data))
             continue;
         char *path = g_strdup(at->data);
-        g_ptr_array_add(loader->suite->files, path);
+        g_ptr_array_add(loader->draft.suite->files, path);
         g_hash_table_add(loader->files, path);
     }
 }
@@ -48,8 +48,8 @@ static bool claim_names(const struct loader *loader, guint first, const struct s
                         const struct node *document, GError **error)
 {
     const struct node *stated = node_get(document, "name");
-    for (guint at = first; at < loader->suite->scenarios->len; at++) {
-        const struct scenario *scenario = loader->suite->scenarios->pdata[at];
+    for (guint at = first; at < loader->draft.suite->scenarios->len; at++) {
+        const struct scenario *scenario = loader->draft.suite->scenarios->pdata[at];
         const char *other = g_hash_table_lookup(loader->names, scenario->name);
         if (other)
             return fail_at(error, (stated ? stated : document)->place,
@@ -64,12 +64,12 @@ static bool claim_names(const struct loader *loader, guint first, const struct s
 static bool add_world(const struct loader *loader, struct sources *sources,
                       const struct source *file, const struct node *merged, GError **error)
 {
-    const char *agent_file = loader->options->agent_file;
+    const char *agent_file = loader->draft.options->agent_file;
     g_autoptr(node_t) document =
         agent_file ? document_with_agent(sources, merged, agent_file, error) : node_ref(merged);
     g_autofree char *name = document ? name_of(file, document, error) : NULL;
-    guint first = loader->suite->scenarios->len;
-    if (!name || !world_read(loader->suite, sources, file, document, name, loader->options, error))
+    guint first = loader->draft.suite->scenarios->len;
+    if (!name || !world_read(&loader->draft, sources, file, document, name, error))
         return false;
     g_hash_table_add(loader->loaded, g_strdup(file->path));
     keep_files(loader, sources);
@@ -109,7 +109,7 @@ static bool load_file(const struct loader *loader, const char *path, bool named,
     /* Before `task` is looked for, so that a misspelt one cannot make this a mere base. */
     if (!keys_check(document, &scenario_keys, error))
         return false;
-    if (node_get(document, "task") || (named && loader->options->checks_optional))
+    if (node_get(document, "task") || (named && loader->draft.options->checks_optional))
         return add_world(loader, sources, file, document, error);
     keep_files(loader, sources);
     return !named || fail_at(error, document->place,
@@ -173,10 +173,10 @@ static bool load_path(const struct loader *loader, const char *path, GError **er
 {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return load_file(loader, path, true, error);
-    guint before = loader->suite->worlds->len;
+    guint before = loader->draft.suite->worlds->len;
     if (!load_folder(loader, path, error))
         return false;
-    return loader->suite->worlds->len > before || holds_scenario(loader->suite, path) ||
+    return loader->draft.suite->worlds->len > before || holds_scenario(loader->draft.suite, path) ||
            fail_input(error,
                       "%s: no scenarios in this folder; each is a .yaml or .yml file with a "
                       "\"task\"",
@@ -192,7 +192,8 @@ struct suite *suite_load(char *const *paths, const struct suite_options *options
     g_autoptr(GHashTable) loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    const struct loader loader = {suite, options, loaded, files, names};
+    g_autoptr(GHashTable) images = seed_new_built();
+    const struct loader loader = {{suite, options, images}, loaded, files, names};
     bool valid = *paths || fail_input(error, "no scenarios; name a file or a folder");
     for (; valid && *paths; paths++)
         valid = load_path(&loader, *paths, error);

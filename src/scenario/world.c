@@ -12,8 +12,7 @@
 #include "scenario/variants.h"
 
 struct loader {
-    struct suite *suite;
-    const struct suite_options *options;
+    const struct suite_draft *draft;
     const struct node *document;
     struct world *world;
     struct reading reading;
@@ -83,7 +82,8 @@ static bool read_checks(struct scenario *scenario, const struct loader *loader,
         scenario->rules = checks_read(&loader->reading, node_get(parts, "rules"), names, error);
     if (!scenario->rules)
         return false;
-    return scenario->goals->len + scenario->rules->len > 0 || loader->options->checks_optional ||
+    return scenario->goals->len + scenario->rules->len > 0 ||
+           loader->draft->options->checks_optional ||
            fail_at(error, parts->place,
                    "this scenario has no checks, so nothing could be graded; add \"goals\" or "
                    "\"rules\"");
@@ -141,7 +141,7 @@ static bool add_scenario(struct loader *loader, char *name, const struct node *r
                          GError **error)
 {
     struct scenario *scenario = g_new0(struct scenario, 1);
-    g_ptr_array_add(loader->suite->scenarios, scenario);
+    g_ptr_array_add(loader->draft->suite->scenarios, scenario);
     scenario->name = name;
     scenario->world = loader->world;
     scenario->row = row ? node_json(row) : NULL;
@@ -174,7 +174,8 @@ static bool read_state(struct loader *loader, GError **error)
     g_autoptr(json_t) row = cases->rows->len ? node_json(cases->rows->pdata[0]) : NULL;
     loader->seed = (struct seed){.sources = loader->reading.sources,
                                  .state = node_get(loader->document, "state"),
-                                 .cases = cases};
+                                 .cases = cases,
+                                 .built = loader->draft->images};
     loader->image = seed_build(&loader->seed, row, error);
     loader->reading.sql = loader->image ? sql_checker_new(loader->image, error) : NULL;
     return loader->reading.sql != NULL;
@@ -184,8 +185,8 @@ static bool read_shared(struct loader *loader, GError **error)
 {
     const struct node *document = loader->document;
     struct world *world = loader->world;
-    return agent_config_read(&world->agent, node_get(document, "agent"), loader->options->command,
-                             error) &&
+    return agent_config_read(&world->agent, node_get(document, "agent"),
+                             loader->draft->options->command, error) &&
            resources_read(&world->resources, node_get(document, "sandbox"), error) &&
            gate_read(&world->gate, node_get(document, "gate"), error) &&
            field_bool(document, "idle_passes", &world->idle_passes, error) &&
@@ -193,19 +194,17 @@ static bool read_shared(struct loader *loader, GError **error)
            tools_read(world, &loader->reading, node_get(document, "tools"), error);
 }
 
-bool world_read(struct suite *suite, struct sources *sources, const struct source *file,
-                const struct node *document, const char *name, const struct suite_options *options,
-                GError **error)
+bool world_read(const struct suite_draft *draft, struct sources *sources, const struct source *file,
+                const struct node *document, const char *name, GError **error)
 {
     struct world *world = g_new0(struct world, 1);
-    g_ptr_array_add(suite->worlds, world);
+    g_ptr_array_add(draft->suite->worlds, world);
     world->path = g_strdup(file->path);
     world->document = node_json(document);
     g_autoptr(cases_t) cases = cases_read(sources, node_get(document, "cases"), error);
     g_autoptr(GHashTable) known_checks = checks_new_known();
     struct loader loader = {
-        .suite = suite,
-        .options = options,
+        .draft = draft,
         .document = document,
         .world = world,
         .reading = {.sources = sources,
