@@ -18,8 +18,8 @@ LAYERS = [
     "range sandbox broker",
     "scenario trace",
     "net match sign state",
-    "wire",
-    "base guest",
+    "wire guest",
+    "base",
 ]
 ROW_OF = {folder: row for row, folders in enumerate(LAYERS) for folder in folders.split()}
 
