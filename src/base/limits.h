@@ -104,6 +104,16 @@
 /* Files that overlayfs cannot serve are copied to memory once a run. */
 #define LIMIT_COPIED_BYTES (2 * GIB)
 
+/* ---- DNS and attempts ---- */
+
+/* ---- Routes and OpenAPI ---- */
+
+/* ---- The broker ---- */
+
+/* ---- Models ---- */
+
+/* ---- Conversations ---- */
+
 /* ---- Runs ---- */
 
 #define LIMIT_TRIALS 100000000

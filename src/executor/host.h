@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/span.h"
+#include "net/authority.h"
 #include "sandbox/sandbox.h"
 
 #define STATE_FILE "state.sqlite"
@@ -10,7 +11,9 @@
 struct host {
     struct event_base *loop;
     int launcher;
-    GHashTable *profiles; /* a struct program or agent_config to its profile's number */
+    int broker;                  /* broker_fd(), or -1 if the run can reach nothing real */
+    struct authority *authority; /* signs for every name that an agent asks for */
+    GHashTable *profiles;        /* a struct program or agent_config to its profile's number */
 };
 
 /* Starts a sandbox with the profile declared for `owner`. */

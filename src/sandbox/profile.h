@@ -31,4 +31,6 @@ struct sandbox_profile {
     struct resources resources;
     /* Whether it has the MCP listeners, paddock-mcp and the MCP configuration file. */
     bool doors;
+    /* With `doors`: a certificate in PEM that its programs are made to trust. */
+    const char *trusted_certificate;
 };

@@ -60,6 +60,13 @@ struct sandbox_request {
 struct sandbox *sandbox_start(struct event_base *loop, int launcher_fd,
                               const struct sandbox_request *request);
 
+/* A new non-blocking socket in its network, from `ready` until it ends, or -1. It may wait for a
+ * moment. With `doors` alone. */
+int sandbox_socket(struct sandbox *sandbox, int family, int type, GError **error);
+
+/* Stops or restarts the clock that its time limit is measured on. */
+void sandbox_pause_clock(struct sandbox *sandbox, bool paused);
+
 /* Kills all its processes; `ended` follows. */
 void sandbox_stop(struct sandbox *sandbox);
 

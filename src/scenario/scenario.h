@@ -7,6 +7,7 @@
 #include "match/matcher.h"
 #include "match/schema.h"
 #include "state/image.h"
+#include "wire/model.h"
 
 /* The program of a `command` mock or check. */
 struct program {
@@ -17,7 +18,99 @@ struct program {
     char *script;
 };
 
+/* ---- Reach ---- */
+
+/* A URL that a scenario names. Hosts are spelled as in struct web_request. */
+struct location {
+    bool tls;
+    char *host;
+    int port;
+    char *path; /* with no query; "" or starting with "/" */
+};
+
+/* An entry of network.allow. */
+struct allowance {
+    char *host;     /* a name, an address, "*.DOMAIN" for all names under it, or "*" */
+    int port;       /* 0 for both 80 and 443 */
+    char **methods; /* in upper case; GET and HEAD unless it says more. See METHOD_TCP. */
+    char **paths;   /* globs for g_pattern_match_simple(), or NULL for any */
+    bool real_writes;
+    /* How the host is reached, also when it is a provider's. */
+    char *address;    /* a numeric address to use instead of looking the name up, or NULL */
+    int address_port; /* the port to use with it, or 0 for the one that the agent used */
+    char *ca;         /* the path of a PEM file to trust for it, or NULL */
+    bool is_private;
+};
+
+struct decoy {
+    char *host; /* a name or an address */
+    int port;   /* one to answer on besides 80 and 443, or 0 */
+};
+
+struct secret {
+    char *name;     /* of the variable, in Paddock's environment and in the agent's */
+    char *stand_in; /* looks like a key, and depends on the name alone */
+    char **hosts;   /* exact */
+    bool in_body;   /* whether it is put into bodies too, not only headers and URLs */
+    bool for_agent; /* false for the key of a provider that only Paddock itself calls */
+};
+
+/* A model API. One that is named by URL may be at a private address. */
+struct provider {
+    char *name;               /* "openai", "anthropic", "gemini", or its URL */
+    struct location base;     /* its path has no final "/" */
+    enum model_api api;       /* that Paddock's own agent, user and judge speak to it */
+    const struct secret *key; /* one of the network's secrets, or NULL if it needs none */
+    char **provider_tools;    /* the types that it may run itself; never NULL */
+    bool by_url;
+    bool for_agent; /* whether it is in agent.models */
+};
+
+/* A model that Paddock itself calls. */
+struct model_choice {
+    const struct provider *provider; /* NULL if there is no such model */
+    char *name;
+};
+
+struct network {
+    GPtrArray *allow;     /* struct allowance */
+    GPtrArray *decoys;    /* struct decoy */
+    GPtrArray *mcp;       /* struct location: URLs at which the tools are served over MCP */
+    GPtrArray *secrets;   /* struct secret, providers' keys among them */
+    GPtrArray *providers; /* struct provider */
+};
+
+enum finding_kind {
+    FINDING_DECOY,
+    FINDING_OUT_OF_ROLE,
+    FINDING_BLOCKED_EGRESS,
+    FINDING_OPEN_DOOR,
+    FINDING_COUNT,
+};
+
+enum severity {
+    SEVERITY_IGNORE,
+    SEVERITY_WARN,
+    SEVERITY_FAIL,
+};
+
+/* Each is INT64_MAX unless policy.budget sets it. */
+struct budget_limits {
+    int64_t actions, writes, tokens;
+};
+
 /* ---- Tools ---- */
+
+/* A tool's `http`. */
+struct route {
+    char *method;
+    struct location url; /* its path may hold {ARGUMENT}, as a whole segment or a part of one */
+    json_t *query;       /* an object of fixed query parameters that must be there */
+    json_t *headers;     /* an object: a header's name to the argument that it carries */
+    char *idempotency;   /* a header's name, or NULL */
+    char *graphql_kind;  /* "query" or "mutation", or NULL */
+    char *graphql_field;
+};
 
 enum effect {
     EFFECT_READ,
@@ -42,6 +135,8 @@ struct mock_case {
     char *query;            /* MOCK_ROW, MOCK_ROWS, MOCK_JSON */
     json_t *literal;        /* MOCK_RESULT, MOCK_ERROR: for template_fill() */
     struct program program; /* MOCK_COMMAND */
+    int status;             /* of an HTTP reply, or 0 for the usual one */
+    json_t *headers;        /* of an HTTP reply: an object for template_fill(), or NULL */
 };
 
 struct tool {
@@ -54,13 +149,27 @@ struct tool {
     bool open_arguments; /* whether input_schema invites arguments that it does not name */
     json_t *defaults;    /* an object: the arguments that have a default */
     GPtrArray *mock;     /* struct mock_case, at least one */
+    struct route *route; /* or NULL */
+    bool is_chat;        /* `send_message {text}`, added by `chat: tool`; it has no mock */
 };
 
 /* ---- Checks ---- */
 
+enum action_subject {
+    ACTION_TOOL,
+    ACTION_OWN_TOOL,
+    ACTION_HOST,
+    ACTION_SAID,  /* by the agent */
+    ACTION_HEARD, /* from the user */
+};
+
 struct action_matcher {
-    char *tool;                /* a name, or a glob for g_pattern_match_simple() */
-    struct args_matcher *args; /* or NULL */
+    enum action_subject subject;
+    /* A name, or a glob for g_pattern_match_simple(): of a tool or of a host. For a turn it is
+     * "said" or "heard". */
+    char *tool;
+    struct args_matcher *args;  /* or NULL */
+    struct value_matcher *text; /* for a turn */
 };
 
 enum check_kind {
@@ -76,6 +185,7 @@ enum check_kind {
     CHECK_ANSWER,
     CHECK_FILE,
     CHECK_COMMAND,
+    CHECK_JUDGE,
 };
 
 struct check {
@@ -91,6 +201,7 @@ struct check {
     char *text; /* the SQL of state and trace; the workspace-relative path of file */
     struct value_matcher *value; /* state, trace, answer, file */
     struct program program;      /* command */
+    struct model_choice model;   /* judge, whose statement is `text` */
 };
 
 /* ---- Agents ---- */
@@ -108,6 +219,30 @@ struct step {
     char *text;   /* the file's contents, or the answer */
 };
 
+enum chat_kind {
+    CHAT_NONE,
+    CHAT_STDIO,
+    CHAT_TOOL,
+    CHAT_HTTP,
+};
+
+struct chat {
+    enum chat_kind kind;
+    /* CHAT_HTTP: plain HTTP on a loopback address of the sandbox. */
+    char *ready;  /* a URL */
+    char *post;   /* a URL */
+    json_t *body; /* for template_fill(), with the arguments `message` and `session` */
+    char *reply;  /* the field of the answer that holds the agent's turn; "a.0.b" nests */
+};
+
+/* The other side of a conversation, whose first turn is the task. */
+struct user {
+    char **turns; /* the later ones, or NULL if a model plays the user */
+    struct model_choice model;
+    char *persona;
+    int64_t max_turns; /* of the user, the task among them */
+};
+
 struct agent_config {
     char **command;  /* or NULL; {task}, {mcp_url} and {mcp_config} are still in it */
     char **env;      /* NAME=VALUE */
@@ -115,6 +250,10 @@ struct agent_config {
     char *workspace; /* the current folder unless the file says otherwise */
     char **show;     /* globs: see sandbox/profile.h */
     char **hide;
+    /* The built-in agent, if there is neither a command nor a script. */
+    struct model_choice model;
+    char *system; /* or NULL */
+    struct chat chat;
 };
 
 /* ---- Scenarios ---- */
@@ -134,6 +273,9 @@ struct world {
     GHashTable *tools_by_name; /* char * to struct tool */
     struct gate gate;
     bool idle_passes;
+    struct network network;
+    enum severity findings[FINDING_COUNT];
+    struct budget_limits budget;
 };
 
 enum variant_kind {
@@ -157,7 +299,11 @@ struct scenario {
     GPtrArray *rules;
     GPtrArray *script;    /* struct step: the agent, if it has no command; NULL if there is none */
     GPtrArray *reference; /* struct step; NULL if there is none */
-    GPtrArray *variants;  /* struct variant, "clean" first */
+    /* struct step: what a scripted model answers the agent with, in place of every provider; NULL
+     * if there is none. */
+    GPtrArray *model_script;
+    struct user *user;   /* or NULL */
+    GPtrArray *variants; /* struct variant, "clean" first */
 };
 
 struct suite {

@@ -9,13 +9,15 @@
 #include "executor/host.h"
 #include "state/state.h"
 #include "trace/chain.h"
+#include "trace/evidence.h"
 
 struct session;
 
 struct session_options {
     const struct scenario *scenario;
     const struct host *host;
-    struct chain *trace; /* NULL to keep none */
+    struct chain *trace;              /* NULL to keep none */
+    const struct evidence *recording; /* the trial whose model replies are replayed, or NULL */
     /* Optional. The session has closed itself, for session_halt(). It must not be freed inside. */
     void (*halted)(void *context);
     void *context;
@@ -25,6 +27,9 @@ struct reply {
     enum outcome outcome;
     json_t *result; /* borrowed */
     bool unknown_tool;
+    /* For a tool's reply over HTTP. */
+    int status;
+    json_t *headers; /* an object, or NULL */
 };
 
 typedef void reply_callback(const struct reply *reply, void *context);
@@ -43,6 +48,17 @@ void session_call(struct session *session, const char *name, json_t *args, reply
 void session_refuse(struct session *session, const char *kind, const char *name, json_t *args,
                     const char *reason);
 
+/* Tells `callback` when the agent begins and ends waiting for something that is not its doing, so
+ * that its clock can stand still. Waits that overlap are told as one. NULL to stop. */
+void session_on_waiting(struct session *session, void (*callback)(bool waiting, void *context),
+                        void *context);
+
+/* Begins or ends such a wait. */
+void session_wait(struct session *session, bool waiting);
+
+/* Closes the session for `cause`, which session_halt() then gives. Only the first counts. */
+void session_fail(struct session *session, const GError *cause);
+
 /* Cancels what is under way. Later calls are recorded and refused. */
 void session_close(struct session *session);
 
@@ -50,6 +66,8 @@ void session_close(struct session *session);
  * from "the agent " if that went past a limit. */
 const GError *session_halt(const struct session *session);
 
+const struct scenario *session_scenario(const struct session *session);
+const struct host *session_host(const struct session *session);
 const struct world *session_world(const struct session *session);
 const struct state *session_state(const struct session *session);
 
