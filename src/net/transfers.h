@@ -9,7 +9,7 @@ struct transfers;
 
 struct transfers *transfers_new(struct event_base *loop);
 
-/* None may be left. */
+/* None may be left. Not for use inside `ended`. Accepts NULL. */
 void transfers_free(struct transfers *transfers);
 
 /* Starts a prepared handle, which stays the caller's, and whose CURLOPT_PRIVATE this uses. `ended`
@@ -17,5 +17,6 @@ void transfers_free(struct transfers *transfers);
 void transfers_add(struct transfers *transfers, CURL *handle,
                    void (*ended)(CURLcode code, void *context), void *context);
 
-/* Stops one that has not ended; no callback follows. */
+/* Stops one that has not ended; no callback follows. As with transfers_add(), libcurl forbids it
+ * inside its own callbacks, such as a handle's write function. */
 void transfers_remove(struct transfers *transfers, CURL *handle);
