@@ -1,6 +1,7 @@
 #include "run/guest.h"
 
 #include "door/mcp.h"
+#include "door/network.h"
 
 #include <string.h>
 
@@ -9,6 +10,7 @@ struct guest {
     struct sandbox *sandbox;
     int workspace;
     struct server *doors[2];
+    struct network_door *network;
     int open_doors;
     const struct sandbox_end *end;
     struct event *patience;
@@ -42,10 +44,24 @@ static char **fill_command(char **command, const char *task)
     return filled;
 }
 
-static char **environment(char **configured, const char *task, int32_t seed)
+static char **environment(const struct world *world, const char *task, int32_t seed)
 {
     g_autofree char *digits = g_strdup_printf("%d", seed);
-    char **env = g_strdupv(configured);
+    char **env = g_strdupv(world->agent.env);
+    FOR_EACH (const struct secret *, secret, world->network.secrets)
+        if (secret->for_agent)
+            env = g_environ_setenv(env, secret->name, secret->stand_in, TRUE);
+    FOR_EACH (const struct provider *, provider, world->network.providers) {
+        if (!provider->by_url || !provider->for_agent)
+            continue;
+        const struct location *base = &provider->base;
+        g_autofree char *url = web_request_url(
+            &(struct web_request){base->tls, base->host, base->port, .target = base->path});
+        env = g_environ_setenv(env, "OPENAI_BASE_URL", url, FALSE);
+        /* Clients refuse to start without a key, even for a server that needs none. */
+        env = g_environ_setenv(env, "OPENAI_API_KEY",
+                               provider->key ? provider->key->stand_in : "none", FALSE);
+    }
     env = g_environ_setenv(env, "PADDOCK_TASK", task, TRUE);
     env = g_environ_setenv(env, "PADDOCK_SEED", digits, TRUE);
     env = g_environ_setenv(env, "PADDOCK_MCP_URL", GUEST_MCP_URL, TRUE);
@@ -76,6 +92,15 @@ static void on_ready(const struct sandbox_handles *handles, void *context)
     guest->workspace = handles->workspace;
     open_door(guest, &http_protocol, &mcp_http_handler, handles->http_listener);
     open_door(guest, &line_protocol, &mcp_line_handler, handles->line_listener);
+    guest->network = network_door_open(guest->options.session, guest->sandbox, handles);
+    guest->open_doors++;
+}
+
+static void on_waiting(bool waiting, void *context)
+{
+    struct guest *guest = context;
+    if (!guest->end)
+        sandbox_pause_clock(guest->sandbox, waiting);
 }
 
 static void on_output(int stream, const char *bytes, size_t length, void *context)
@@ -104,6 +129,7 @@ static void on_end(const struct sandbox_end *end, void *context)
                                  lose_patience, guest->options.session);
     for (size_t index = 0; index < G_N_ELEMENTS(guest->doors); index++)
         server_drain(guest->doors[index], on_door_emptied, guest);
+    network_door_drain(guest->network, on_door_emptied, guest);
 }
 
 struct guest *guest_start(const struct guest_options *options)
@@ -111,18 +137,20 @@ struct guest *guest_start(const struct guest_options *options)
     const struct agent_config *agent = &options->scenario->world->agent;
     const char *task = options->scenario->task ? options->scenario->task : "";
     g_auto(GStrv) argv = fill_command(agent->command, task);
-    g_auto(GStrv) env = environment(agent->env, task, options->seed);
+    g_auto(GStrv) env = environment(options->scenario->world, task, options->seed);
     struct guest *guest = g_new0(struct guest, 1);
     *guest = (struct guest){.options = *options, .workspace = -1};
-    guest->sandbox =
-        host_start(options->host, agent,
-                   (struct sandbox_request){.argv = argv,
-                                            .env = env,
-                                            .input = options->input,
-                                            .ready = on_ready,
-                                            .output = options->output ? on_output : NULL,
-                                            .ended = on_end,
-                                            .context = guest});
+    guest->sandbox = host_start(
+        options->host, agent,
+        (struct sandbox_request){.argv = argv,
+                                 .env = env,
+                                 .input = options->input,
+                                 .hold = network_door_needs_hold(options->scenario->world),
+                                 .ready = on_ready,
+                                 .output = options->output ? on_output : NULL,
+                                 .ended = on_end,
+                                 .context = guest});
+    session_on_waiting(options->session, on_waiting, guest);
     return guest;
 }
 
@@ -140,6 +168,8 @@ void guest_free(struct guest *guest)
     session_close(guest->options.session);
     for (size_t index = 0; index < G_N_ELEMENTS(guest->doors); index++)
         server_free(guest->doors[index]);
+    session_on_waiting(guest->options.session, NULL, NULL);
+    network_door_free(guest->network);
     g_clear_pointer(&guest->patience, event_free);
     sandbox_free(guest->sandbox);
     g_free(guest);
