@@ -29,6 +29,10 @@
 /* An agent that calls in a loop must not fill the disk with its trace. */
 #define LIMIT_ACTIONS 100000
 #define LIMIT_ACTION_BYTES (256 * MIB)
+/* The start of a real server's reply that the trace keeps: the rest may be gigabytes. */
+#define LIMIT_RECORDED_BODY_BYTES (32 * KIB)
+/* Findings listed for one trial; all of them count. */
+#define LIMIT_FINDINGS 100
 /* How long the calls that an agent did not wait for may go on after it has ended. */
 #define LIMIT_SETTLE_SECONDS 10
 /* Stdout is the answer, and is kept whole. */
@@ -107,6 +111,16 @@
 /* ---- DNS and attempts ---- */
 
 /* ---- Routes and OpenAPI ---- */
+
+/* The fields of one query or form, and the brackets in one name: each becomes a JSON value. */
+#define LIMIT_FORM_FIELDS 10000
+#define LIMIT_FORM_DEPTH 32
+/* One GraphQL document, which is held as a tree. Large values belong in its variables. */
+#define LIMIT_GRAPHQL_BYTES (1 * MIB)
+/* Selections, fragments and values within one another. It also ends a cycle of fragments. */
+#define LIMIT_GRAPHQL_DEPTH 64
+/* An operation with its fragments and variables written out: a few can stand for gigabytes. */
+#define LIMIT_GRAPHQL_EXPANDED_BYTES (32 * MIB)
 
 /* ---- The broker ---- */
 

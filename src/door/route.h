@@ -9,7 +9,8 @@ struct route_match {
      * What cannot be converted stays as it came, for validation to refuse. */
     json_t *args;
     /* Set if the route fits but the arguments cannot be read for sure (bad JSON, two different
-     * values for one argument): the call is refused with this. `args` is then the text at fault. */
+     * values for one argument): the call is refused with this. `args` is then the request's text,
+     * unless they could be read all the same. */
     char *problem;
     char *idempotency_key; /* or NULL */
     json_t *selection;     /* for GraphQL, what route_reply() needs; else NULL */
@@ -17,7 +18,8 @@ struct route_match {
 
 /* A new array of struct route_match that frees them. It is empty if no route fits. It has several
  * only for a GraphQL operation with several root fields, in their order; one that no tool answers
- * then has no `tool`, and a `problem`. */
+ * then has no `tool`, and a `problem`, as has the one match of a document that cannot be run. A
+ * match with neither, such as `__typename`, needs no call: route_reply() ignores its result. */
 GPtrArray *route_match(const struct world *world, const struct web_request *request);
 
 /* The body of the reply to a request with these matches, as a new value. `results` holds each

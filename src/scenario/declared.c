@@ -15,6 +15,11 @@ static json_t *referent(json_t *root, const json_t *schema)
     return root;
 }
 
+json_t *declared_referent(struct declared declared)
+{
+    return referent(declared.root, declared.schema);
+}
+
 static unsigned types_of(json_t *root, json_t *schema, int *steps)
 {
     static const char *const alternatives[] = {"anyOf", "oneOf", "enum"};

@@ -8,6 +8,9 @@ struct declared {
     json_t *schema; /* NULL if nothing is declared */
 };
 
+/* What its own local $ref names, or NULL. */
+json_t *declared_referent(struct declared declared);
+
 /* The bits of match/value.h. */
 unsigned declared_types(struct declared declared);
 
