@@ -45,7 +45,7 @@ static bool read_times(struct check *check, const struct node *map, GError **err
     const struct node *times = node_get(map, "times");
     check->min = times ? 0 : 1;
     check->max = INT64_MAX;
-    if (!node_is(times, NODE_MAP))
+    if (!times || times->kind != NODE_MAP)
         return field_integer(map, "times", 0, INT64_MAX, &check->min, error) &&
                field_integer(map, "times", 0, INT64_MAX, &check->max, error);
     if (!keys_check(times, &times_keys, error) ||

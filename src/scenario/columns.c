@@ -8,30 +8,32 @@
 
 #define HOLDS_NUMBERS (HOLDS_INTEGERS | HOLDS_REALS)
 
+/* What people and spreadsheets put among numbers where they have none, #DIV/0! included. */
 static bool is_gap_mark(const char *text)
 {
-    static const char *const marks[] = {"n/a", "na", "#n/a", "null", "none", "nan",
-                                        "-",   "–",  "—",    "?",    "\\n"};
+    static const char *const marks[] = {"n/a",  "na",    "#n/a", "null", "none", "nan", "inf",
+                                        "-inf", "total", "-",    "–",    "—",    "?",   "\\n"};
     for (size_t at = 0; at < G_N_ELEMENTS(marks); at++)
         if (g_ascii_strcasecmp(marks[at], text) == 0)
             return true;
-    return false;
+    return *text == '#' && strchr("!?", text[strlen(text) - 1]);
 }
 
-/* Digits with a comma, a currency or a percent sign. Dots, dashes and spaces alone do not count:
- * addresses, dates and telephone numbers have those. */
+/* Digits with a comma, a currency, a percent sign or an accountant's minus. Dots, dashes and spaces
+ * alone do not count: addresses, dates and telephone numbers have those. */
 static bool is_formatted_number(const char *text)
 {
     bool digits = false;
-    bool format = false;
+    bool format = g_str_has_suffix(text, ")") || g_str_has_suffix(text, "-");
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        if (g_ascii_isdigit(*at))
-            digits = true;
-        else if (strchr(",%'", *at) || g_unichar_type(character) == G_UNICODE_CURRENCY_SYMBOL ||
-                 (at == text && g_str_has_prefix(at, "−")))
+        if (g_unichar_isalpha(character))
+            return false;
+        digits |= g_unichar_isdigit(character);
+        /* Beyond ASCII are other currencies, minus signs, spaces and digits. */
+        if (character > 0x7f || strchr(",%'$", *at))
             format = true;
-        else if (!strchr(".+-()", *at) && !g_unichar_isspace(character))
+        else if (!strchr("0123456789.+-() ", *at))
             return false;
     }
     return digits && format;
@@ -87,6 +89,10 @@ static bool survey_row(const struct node *row, void *context, GError **error)
         unsigned holding = holding_of(member->value);
         column->holds |= holding;
         column->untyped = member->value->untyped;
+        column->numbers += json_is_number(member->value->value);
+        column->others += (holding & ~HOLDS_NUMBERS) != 0;
+        if (!column->first_other && holding & ~HOLDS_NUMBERS)
+            column->first_other = node_ref(member->value);
         if (!column->stray && holding & (HOLDS_FORMATTED_NUMBERS | HOLDS_GAP_MARKS))
             column->stray = node_ref(member->value);
     }
@@ -98,6 +104,7 @@ static void column_free(void *pointer)
     struct column *column = pointer;
     node_unref(column->name);
     g_clear_pointer(&column->stray, node_unref);
+    g_clear_pointer(&column->first_other, node_unref);
     g_free(column);
 }
 
@@ -133,6 +140,14 @@ bool column_check_clear(const struct column *column, const char *otherwise, GErr
                              !(column->holds & (HOLDS_TEXT | HOLDS_CODES));
     return !column->stray || !meant_for_numbers ||
            fail_not_a_number(error, column->stray, column->name->text, otherwise);
+}
+
+bool column_check_uniform(const struct column *column, const char *otherwise, GError **error)
+{
+    return column_check_clear(column, otherwise, error) &&
+           (column->others == 0 || column->numbers <= column->others ||
+            column->holds & HOLDS_CODES ||
+            fail_not_a_number(error, column->first_other, column->name->text, otherwise));
 }
 
 const char *column_sql_type(const struct column *column)

@@ -14,9 +14,11 @@ enum holding {
 
 struct column {
     struct node *name;
-    unsigned holds;     /* enum holding */
-    bool untyped;       /* it comes from CSV */
-    struct node *stray; /* its first formatted number or gap mark, or NULL */
+    unsigned holds;           /* enum holding */
+    bool untyped;             /* it comes from CSV */
+    struct node *stray;       /* its first formatted number or gap mark, or NULL */
+    int64_t numbers, others;  /* counts of its cells, empty ones and booleans aside */
+    struct node *first_other; /* or NULL */
 };
 
 struct columns {
@@ -33,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(columns_t, columns_free)
 /* Refuses a column that seems meant for numbers but has cells that do not read as one. `otherwise`
  * says what to do if it is text after all. */
 bool column_check_clear(const struct column *column, const char *otherwise, GError **error);
+
+/* The same, and also one that is mostly numbers, for where a column must have one type. */
+bool column_check_uniform(const struct column *column, const char *otherwise, GError **error);
 
 /* The SQL type that keeps every value of the column: "" if they are of several kinds. */
 const char *column_sql_type(const struct column *column);

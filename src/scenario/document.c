@@ -19,13 +19,12 @@ enum level {
 static enum level level_beneath(enum level level, const char *key)
 {
     static const struct {
-        enum level parent;
         const char *key; /* NULL for any */
-        enum level child;
+        enum level parent, child;
     } levels[] = {
-        {LEVEL_TOP, "rules", LEVEL_RULES}, {LEVEL_TOP, "agent", LEVEL_AGENT},
-        {LEVEL_TOP, "tools", LEVEL_TOOLS}, {LEVEL_TOOLS, NULL, LEVEL_TOOL},
-        {LEVEL_TOOL, "mock", LEVEL_MOCK},
+        {"rules", LEVEL_TOP, LEVEL_RULES}, {"agent", LEVEL_TOP, LEVEL_AGENT},
+        {"tools", LEVEL_TOP, LEVEL_TOOLS}, {NULL, LEVEL_TOOLS, LEVEL_TOOL},
+        {"mock", LEVEL_TOOL, LEVEL_MOCK},
     };
     for (size_t at = 0; at < G_N_ELEMENTS(levels); at++)
         if (levels[at].parent == level && (!levels[at].key || g_str_equal(levels[at].key, key)))
@@ -74,7 +73,7 @@ static struct node *merge(const struct node *under, const struct node *over, enu
             return join_lists(under, over);
         return node_ref(under->kind == NODE_LIST ? over : under);
     }
-    if (!node_is(under, NODE_MAP) || over->kind != NODE_MAP ||
+    if (!under || under->kind != NODE_MAP || over->kind != NODE_MAP ||
         (level == LEVEL_MOCK && answers_differently(under, over)))
         return node_ref(over);
     struct node *merged = node_new_map(over->place);

@@ -5,7 +5,8 @@
 
 /* Rows are maps. A visitor that keeps one takes a reference. */
 struct row_visitor {
-    /* Optional. Gets the columns of a file that names them before its rows, as keys of a map. */
+    /* Optional. Gets the columns of a format that names them apart from its rows, as keys of a
+     * map; before or after the rows. */
     bool (*header)(const struct node *columns, void *context, GError **error);
     bool (*row)(const struct node *row, void *context, GError **error);
     void *context;

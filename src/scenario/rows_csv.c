@@ -9,7 +9,7 @@
 
 struct reader {
     const struct row_visitor *visitor;
-    struct node *header; /* a list of names, once it is read */
+    struct node *header; /* its keys are the columns; NULL until it is read */
     GPtrArray *cells;    /* of the record being read */
     struct place place;  /* of the cell being read */
     bool cell_ended, record_ended;
@@ -68,30 +68,26 @@ static guint filled_width(const GPtrArray *cells)
 static bool take_header(struct reader *reader, GError **error)
 {
     const struct node *first = reader->cells->pdata[0];
-    g_autoptr(node_t) columns = node_new_map(first->place);
     bool all_numbers = true;
-    reader->header = node_new_list(first->place);
+    reader->header = node_new_map(first->place);
     for (guint at = 0, width = filled_width(reader->cells); at < width; at++) {
         const struct node *cell = reader->cells->pdata[at];
         g_autofree char *text = g_strstrip(g_strdup(cell->text));
         if (!*text)
             return fail_at(error, cell->place, "column %u has no name; " HEADER_ADVICE, at + 1);
-        if (node_get(columns, text))
+        if (node_get(reader->header, text))
             return fail_at(error, cell->place, "two columns are named \"%s\"; rename one", text);
         g_autoptr(node_t) name = node_new_text(cell->place, text);
-        node_set(columns, name, name);
-        node_append(reader->header, name);
+        node_set(reader->header, name, name);
         all_numbers &= json_is_number(cell->value);
     }
-    if (all_numbers)
-        return fail_at(error, first->place, "this line holds only numbers; " HEADER_ADVICE);
-    const struct row_visitor *visitor = reader->visitor;
-    return !visitor->header || visitor->header(columns, visitor->context, error);
+    return !all_numbers ||
+           fail_at(error, first->place, "this line holds only numbers; " HEADER_ADVICE);
 }
 
 static bool take_row(const struct reader *reader, GError **error)
 {
-    const GPtrArray *names = reader->header->items;
+    const GPtrArray *names = reader->header->members;
     const struct node *first = reader->cells->pdata[0];
     guint width = filled_width(reader->cells);
     if (width > names->len)
@@ -107,10 +103,10 @@ static bool take_row(const struct reader *reader, GError **error)
                        reader->header->place.line, names->len);
     g_autoptr(node_t) row = node_new_map(first->place);
     bool repeats_header = names->len > 1;
-    FOR_EACH (const struct node *, name, names) {
+    FOR_EACH (const struct member *, name, names) {
         const struct node *cell = reader->cells->pdata[name_index];
-        node_set(row, name, cell);
-        repeats_header &= g_str_equal(name->text, cell->text);
+        node_set(row, name->key, cell);
+        repeats_header &= g_str_equal(name->key->text, cell->text);
     }
     if (repeats_header)
         return fail_at(error, first->place, "this row repeats the header; remove it");
@@ -177,7 +173,9 @@ bool csv_visit(const struct source *source, const struct row_visitor *visitor, G
     csv_set_delim(&parser, (unsigned char)find_delimiter(source->text->str));
     /* Its buffer grows by this much at a time; the default makes a large cell quadratic. */
     csv_set_blk_size(&parser, 64 * KIB + source->text->len / 16);
-    bool read = read_records(&reader, &parser, source->text->str, error);
+    /* The header comes last, so that a title is reported as one, and not as unknown columns. */
+    bool read = read_records(&reader, &parser, source->text->str, error) &&
+                (!visitor->header || visitor->header(reader.header, visitor->context, error));
     csv_free(&parser);
     g_clear_pointer(&reader.header, node_unref);
     return read;

@@ -88,7 +88,8 @@ const struct source *sources_read_text(struct sources *sources, const char *path
     if (!source || g_utf8_validate_len(source->text->str, source->text->len, &end))
         return source;
     fail_at(error, source_place(source, (size_t)(end - source->text->str)),
-            "this is not UTF-8 text; save the file with the encoding UTF-8");
+            "%s; save the file as plain text with the encoding UTF-8",
+            *end ? "this is not UTF-8" : "text cannot hold a NUL character");
     return NULL;
 }
 

@@ -26,6 +26,7 @@ struct target {
 struct loader {
     sqlite3 *db;
     const char *table;
+    GPtrArray *declared;     /* struct target */
     GHashTable *targets;     /* the rows' spelling of a column to struct target */
     sqlite3_stmt *statement; /* for the columns of `shape` */
     struct node *shape;      /* a row, or NULL */
@@ -85,9 +86,13 @@ static void append_identifier(GString *sql, const char *before, const char *name
     sqlite3_free(quoted);
 }
 
-static bool create_table(sqlite3 *db, const struct node *name, const struct columns *columns,
+static bool create_table(sqlite3 *db, struct sources *sources, const struct member *table,
                          GError **error)
 {
+    const struct node *name = table->key;
+    g_autoptr(columns_t) columns = columns_survey(sources, table->value, error);
+    if (!columns)
+        return false;
     if (columns->list->len == 0)
         return fail_at(error, name->place,
                        "the table \"%s\" has no rows to take its columns from; create it in "
@@ -96,7 +101,7 @@ static bool create_table(sqlite3 *db, const struct node *name, const struct colu
     g_autoptr(GString) sql = g_string_new(NULL);
     append_identifier(sql, "CREATE TABLE ", name->text);
     FOR_EACH (const struct column *, column, columns->list) {
-        if (!column_check_clear(column, DECLARE_ADVICE, error))
+        if (!column_check_uniform(column, DECLARE_ADVICE, error))
             return false;
         append_identifier(sql, column_index ? ", " : " (", column->name->text);
         g_string_append_printf(sql, " %s", column_sql_type(column));
@@ -108,22 +113,25 @@ static bool create_table(sqlite3 *db, const struct node *name, const struct colu
                    sqlite3_errmsg(db));
 }
 
-static bool match_columns(struct loader *loader, const struct columns *columns,
-                          const GPtrArray *declared, GError **error)
+static bool match_column(const struct loader *loader, const struct node *name, GError **error)
 {
+    if (g_hash_table_contains(loader->targets, name->text))
+        return true;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
-    FOR_EACH (const struct target *, target, declared)
+    FOR_EACH (struct target *, target, loader->declared) {
+        if (g_ascii_strcasecmp(target->name, name->text) == 0)
+            return g_hash_table_insert(loader->targets, g_strdup(name->text), target);
         g_ptr_array_add(known, target->name);
-    FOR_EACH (const struct column *, column, columns->list) {
-        const struct node *name = column->name;
-        FOR_EACH (struct target *, target, declared)
-            if (g_ascii_strcasecmp(target->name, name->text) == 0)
-                g_hash_table_insert(loader->targets, name->text, target);
-        if (g_hash_table_contains(loader->targets, name->text))
-            continue;
-        g_autofree char *context = g_strdup_printf(" of the table \"%s\"", loader->table);
-        return fail_unknown(error, name->place, "column", name->text, context, known);
     }
+    g_autofree char *context = g_strdup_printf(" of the table \"%s\"", loader->table);
+    return fail_unknown(error, name->place, "column", name->text, context, known);
+}
+
+static bool match_columns(const struct node *row, void *loader, GError **error)
+{
+    FOR_EACH (const struct member *, member, row->members)
+        if (!match_column(loader, member->key, error))
+            return false;
     return true;
 }
 
@@ -148,6 +156,8 @@ static bool fail_row(const struct loader *loader, const struct node *row, GError
 /* Only the row's own columns are named, so that the others take their defaults. */
 static bool prepare_insert(struct loader *loader, const struct node *row, GError **error)
 {
+    if (!match_columns(row, loader, error))
+        return false;
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) sql = g_string_new(NULL);
     append_identifier(sql, "INSERT INTO ", loader->table);
@@ -215,20 +225,18 @@ static bool load_table(sqlite3 *db, struct sources *sources, const struct member
                        GError **error)
 {
     const char *name = field_name(table->key, "a table's name", error);
-    g_autoptr(columns_t) columns = name ? columns_survey(sources, table->value, error) : NULL;
-    if (!columns)
+    if (!name)
         return false;
     g_autoptr(GPtrArray) declared = declared_targets(db, name);
     if (declared->len == 0) {
-        if (!create_table(db, table->key, columns, error))
+        if (!create_table(db, sources, table, error))
             return false;
         g_ptr_array_extend_and_steal(declared, declared_targets(db, name));
     }
-    g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);
-    struct loader loader = {.db = db, .table = name, .targets = targets};
-    const struct row_visitor visitor = {.row = insert_row, .context = &loader};
-    bool loaded = match_columns(&loader, columns, declared, error) &&
-                  rows_visit(sources, table->value, &visitor, error);
+    g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct loader loader = {.db = db, .table = name, .declared = declared, .targets = targets};
+    const struct row_visitor visitor = {match_columns, insert_row, &loader};
+    bool loaded = rows_visit(sources, table->value, &visitor, error);
     sqlite3_finalize(loader.statement);
     g_clear_pointer(&loader.shape, node_unref);
     return loaded;

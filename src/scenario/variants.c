@@ -50,7 +50,9 @@ static bool check_timing(const struct node *fault, GError **error)
                        "a fault cannot have both \"call\" and \"rate\"; keep one");
     if (call && !json_is_text(call->value, "every") && json_integer_value(call->value) < 1)
         return fail_expected(error, call, "\"call\"", "a number from 1, or the word every");
-    double share = rate ? json_number_value(rate->value->value) : 1;
+    if (!rate)
+        return true;
+    double share = json_number_value(rate->value->value);
     return (share > 0 && share <= 1) ||
            fail_expected(error, rate->value, "\"rate\"", "a number above 0 and at most 1");
 }

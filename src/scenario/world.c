@@ -78,8 +78,9 @@ static bool read_checks(struct scenario *scenario, const struct loader *loader,
 {
     g_autoptr(GHashTable) names = checks_new_names();
     scenario->goals = checks_read(&loader->reading, node_get(parts, "goals"), names, error);
-    if (scenario->goals)
-        scenario->rules = checks_read(&loader->reading, node_get(parts, "rules"), names, error);
+    if (!scenario->goals)
+        return false;
+    scenario->rules = checks_read(&loader->reading, node_get(parts, "rules"), names, error);
     if (!scenario->rules)
         return false;
     return scenario->goals->len + scenario->rules->len > 0 ||

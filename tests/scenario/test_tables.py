@@ -86,6 +86,12 @@ def test_cells_keep_what_they_hold(paddock, results):
     assert {row["kind"] for row in rows} == {5}
 
 
+def test_text_that_is_full_of_digits_stays_text(paddock, results):
+    row = {"ip": "10.0.0.1", "day": "2024-01-02", "tel": "(555) 123-4567", "room": "第3号"}
+    paddock.write("t.csv", f"{','.join(row)}\n{','.join(row.values())}\n")
+    assert results(reading("{tables: {t: t.csv}}")) == [[row]]
+
+
 def test_a_header_alone_makes_an_empty_table(paddock, results):
     paddock.write("t.csv", "id,zip\n")
     assert results(reading("{tables: {t: t.csv}}", "SELECT id, zip FROM t")) == [[]]
@@ -126,6 +132,12 @@ def test_tables_load_in_any_order(results):
         ("t.csv", "id;total\r\n7;¦12,5\r\n", 'the text "12,5"'),
         ("t.csv", 'zip,total\n"é\nb",1\né,¦N/A\n', 'the text "N/A"'),
         ("t.csv", "id,total\n7,1\n8,¦$3\n", "holds numbers"),
+        ("t.csv", "id,total\n7,1\n8,¦(3.5)\n", "holds numbers"),
+        ("t.csv", "id,total\n7,1\n8,¦#DIV/0!\n", "holds numbers"),
+        ("t.csv", "id,total\n7,1\n8,¦about 3\n9,2\n", "holds numbers"),
+        ("t.csv", "id,total\n7,1\n¦Total,1\n", "holds numbers"),
+        ("t.csv", "id,zip\n7,a¦\0\n", "NUL"),
+        ("t.jsonl", '{"id": 7}\n{"id": 8}\n¦{"id": "n/a"}', "holds numbers"),
         ("t.json", '¦{"rows": [{"id": 7}]}', "as: documents"),
         ("t.json", '[{"id": 7},\n ¦8]', "a row must be a mapping"),
         ("t.json", '[{"id": 7},\n¦]', "trailing commas"),
