@@ -54,9 +54,9 @@ need_packages() {
 build_tree() {
     local tree=build/$1
     shift
-    need_packages gcc libc6-dev cmake ninja-build pkg-config libcsv-dev libevent-dev \
-        libglib2.0-dev libjansson-dev libpcre2-dev libseccomp-dev libsqlite3-dev libssl-dev \
-        libyaml-dev
+    need_packages gcc libc6-dev cmake ninja-build pkg-config libcsv-dev \
+        libcurl4-openssl-dev libevent-dev libglib2.0-dev libjansson-dev libpcre2-dev \
+        libseccomp-dev libsqlite3-dev libssl-dev libyaml-dev
     cmake -S . -B "$tree" -G Ninja --log-level=WARNING "$@" >/dev/null
     cmake --build "$tree"
 }
