@@ -121,10 +121,40 @@
 #define LIMIT_GRAPHQL_DEPTH 64
 /* An operation with its fragments and variables written out: a few can stand for gigabytes. */
 #define LIMIT_GRAPHQL_EXPANDED_BYTES (32 * MIB)
+/* The operations of one OpenAPI file: several times what the largest public APIs have. */
+#define LIMIT_OPENAPI_OPERATIONS 10000
+/* References are written out, and a few can stand for gigabytes. One schema or made-up reply is cut
+ * at this depth, and higher up if it has more parts than this. */
+#define LIMIT_OPENAPI_DEPTH 12
+#define LIMIT_OPENAPI_PARTS 2000
 
 /* ---- The broker ---- */
 
+/* To look a host up, connect and shake hands. A reply may take as long as the trial does. */
+#define LIMIT_CONNECT_SECONDS 30
+/* What waits in one process for a slow reader, before the writer is held back; and one read. */
+#define LIMIT_RELAY_BYTES (256 * KIB)
+#define LIMIT_RELAY_READ_BYTES (64 * KIB)
+/* A reply that is scrubbed as a whole, so that its Content-Length can be made true again. */
+#define LIMIT_GATHERED_BYTES (256 * KIB)
+/* A request's body once real values, which may be longer, have replaced its stand-ins. */
+#define LIMIT_REBUILT_BYTES (32 * MIB)
+/* A shorter value would be found in replies by chance, and replacing it there would give it away. */
+#define LIMIT_SHORTEST_SECRET 8
+/* On a raw connection, holding back fewer characters of a possible secret would stall dialogues. */
+#define LIMIT_UNHELD_CHARACTERS 4
+
 /* ---- Models ---- */
+
+/* How long one call waits for a provider that is down, and the longest pause between its tries. */
+#define LIMIT_OUTAGE_SECONDS 600
+#define LIMIT_BACKOFF_SECONDS 30
+/* The start of a reply that is kept back until it is known not to report an outage. */
+#define LIMIT_WITHHELD_BYTES (1 * MIB)
+/* Anthropic's API needs a ceiling on each answer, and its current models all accept this one. */
+#define LIMIT_ANSWER_TOKENS 8192
+/* The numbers in one reply of scripted embeddings: a short request can ask for gigabytes. */
+#define LIMIT_EMBEDDING_NUMBERS 2000000
 
 /* ---- Conversations ---- */
 
