@@ -158,6 +158,11 @@
 
 /* ---- Conversations ---- */
 
+/* What a judge is given of a trace: about 250,000 tokens, which few models go past. */
+#define LIMIT_JUDGED_BYTES (1 * MIB)
+/* Characters of a judge's reason in a check's message; the trace has all of it. */
+#define LIMIT_JUDGE_REASON 1000
+
 /* ---- Runs ---- */
 
 #define LIMIT_TRIALS 100000000
