@@ -15,5 +15,8 @@ struct broker *broker_start(const struct suite *suite, bool wanted, GError **err
 /* The descriptor on which requests are made, or -1. Any number of forked processes can use it. */
 int broker_fd(const struct broker *broker);
 
+/* A new socket to the broker for one request, from broker_fd(): see link.h. */
+int broker_connect(int broker, GError **error);
+
 /* Ends the broker and waits for it. Accepts NULL. */
 void broker_free(struct broker *broker);

@@ -10,17 +10,14 @@ struct transfers {
 struct ending {
     void (*ended)(CURLcode code, void *context);
     void *context;
+    bool stays_in;
 };
 
-static struct ending take_out(struct transfers *transfers, CURL *handle)
+static struct ending *ending_of(CURL *handle)
 {
     char *own = NULL;
     curl_easy_getinfo(handle, CURLINFO_PRIVATE, &own);
-    g_autofree struct ending *ending = (void *)own;
-    CURLMcode code = curl_multi_remove_handle(transfers->multi, handle);
-    g_assert(code == CURLM_OK);
-    curl_easy_setopt(handle, CURLOPT_PRIVATE, NULL);
-    return *ending;
+    return (void *)own;
 }
 
 static void advance(struct transfers *transfers, curl_socket_t fd, int ready)
@@ -29,7 +26,9 @@ static void advance(struct transfers *transfers, curl_socket_t fd, int ready)
     curl_multi_socket_action(transfers->multi, fd, ready, &count);
     for (const CURLMsg *message; (message = curl_multi_info_read(transfers->multi, &count));) {
         CURLcode code = message->data.result;
-        struct ending ending = take_out(transfers, message->easy_handle);
+        struct ending ending = *ending_of(message->easy_handle);
+        if (!ending.stays_in)
+            transfers_remove(transfers, message->easy_handle);
         ending.ended(code, ending.context);
     }
 }
@@ -92,17 +91,31 @@ void transfers_free(struct transfers *transfers)
     curl_global_cleanup();
 }
 
-void transfers_add(struct transfers *transfers, CURL *handle,
-                   void (*ended)(CURLcode code, void *context), void *context)
+static void add(struct transfers *transfers, CURL *handle, struct ending ending)
 {
-    struct ending *ending = g_new(struct ending, 1);
-    *ending = (struct ending){ended, context};
-    curl_easy_setopt(handle, CURLOPT_PRIVATE, ending);
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, g_memdup2(&ending, sizeof ending));
     CURLMcode code = curl_multi_add_handle(transfers->multi, handle);
     g_assert(code == CURLM_OK);
 }
 
+void transfers_add(struct transfers *transfers, CURL *handle,
+                   void (*ended)(CURLcode code, void *context), void *context)
+{
+    add(transfers, handle, (struct ending){ended, context, false});
+}
+
+void transfers_connect(struct transfers *transfers, CURL *handle,
+                       void (*connected)(CURLcode code, void *context), void *context)
+{
+    curl_easy_setopt(handle, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, 1L);
+    add(transfers, handle, (struct ending){connected, context, true});
+}
+
 void transfers_remove(struct transfers *transfers, CURL *handle)
 {
-    take_out(transfers, handle);
+    g_free(ending_of(handle));
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, NULL);
+    CURLMcode code = curl_multi_remove_handle(transfers->multi, handle);
+    g_assert(code == CURLM_OK);
 }

@@ -17,6 +17,11 @@ void transfers_free(struct transfers *transfers);
 void transfers_add(struct transfers *transfers, CURL *handle,
                    void (*ended)(CURLcode code, void *context), void *context);
 
+/* Likewise, but it only connects, for curl_easy_send() and curl_easy_recv(). The connection lasts
+ * while the handle is in, so it stays in, whatever the code, until transfers_remove(). */
+void transfers_connect(struct transfers *transfers, CURL *handle,
+                       void (*connected)(CURLcode code, void *context), void *context);
+
 /* Stops one that has not ended; no callback follows. As with transfers_add(), libcurl forbids it
  * inside its own callbacks, such as a handle's write function. */
 void transfers_remove(struct transfers *transfers, CURL *handle);

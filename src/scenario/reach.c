@@ -5,11 +5,26 @@
 #define HTTP_PORT 80
 #define HTTPS_PORT 443
 
+static bool is_label_byte(unsigned char byte)
+{
+    return g_ascii_islower(byte) || g_ascii_isdigit(byte) || byte == '-' || byte == '_';
+}
+
+/* Resolvers read "127.1" and "0x7f.1" as addresses, and "mocked.example." as "mocked.example". */
+static bool is_plain_name(const char *host)
+{
+    struct span last = span_of_text(host);
+    for (struct span label; span_cut(&last, '.', &label);)
+        if (!span_all(label, is_label_byte))
+            return false;
+    return span_all(last, is_label_byte) && !g_ascii_isdigit(last.bytes[0]);
+}
+
 bool reach_covers(const char *pattern, const char *host)
 {
     if (pattern[0] != '*')
         return strcmp(pattern, host) == 0;
-    return !g_hostname_is_ip_address(host) && g_str_has_suffix(host, pattern + 1);
+    return is_plain_name(host) && g_str_has_suffix(host, pattern + 1);
 }
 
 static bool claims(const struct location *location, const char *host, int port)
@@ -34,6 +49,17 @@ static bool is_mocked(const struct world *world, const char *host, int port)
     return false;
 }
 
+/* No wildcard opens the rest of a model API, where the key works and no budget holds. */
+static bool is_for(const struct world *world, const struct allowance *entry, const char *host)
+{
+    if (!reach_covers(entry->host, host))
+        return false;
+    FOR_EACH (const struct provider *, provider, world->network.providers)
+        if (entry->host[0] == '*' && strcmp(provider->base.host, host) == 0)
+            return false;
+    return true;
+}
+
 enum reach reach_of(const struct world *world, const char *host, int port)
 {
     if (is_mocked(world, host, port))
@@ -46,7 +72,7 @@ enum reach reach_of(const struct world *world, const char *host, int port)
             (port == 0 || port == provider->base.port))
             return REACH_MODEL;
     FOR_EACH (const struct allowance *, entry, world->network.allow)
-        if (reach_covers(entry->host, host) && (port == 0 || has_port(entry, port)))
+        if (is_for(world, entry, host) && (port == 0 || has_port(entry, port)))
             return REACH_ALLOWED;
     return REACH_BLOCKED;
 }
@@ -62,9 +88,18 @@ static bool stays_inside(const struct world *world, const struct web_request *re
 static bool is_ambiguous(const char *path)
 {
     g_autofree char *plain = g_uri_unescape_string(path, NULL);
-    g_auto(GStrv) segments = plain ? g_strsplit_set(plain, "/\\;", -1) : NULL;
-    return !plain || g_strv_contains((const char *const *)segments, "..") || strchr(path, '#') ||
-           strcasestr(plain, "%2e");
+    if (!plain || strchr(path, '#') || !g_utf8_validate(plain, -1, NULL))
+        return true;
+    static const char *const encoded_twice[] = {"%2e", "%2f", "%5c", "%25"};
+    for (size_t index = 0; index < G_N_ELEMENTS(encoded_twice); index++)
+        if (strcasestr(plain, encoded_twice[index]))
+            return true;
+    g_auto(GStrv) segments = g_strsplit_set(plain, "/\\;?#", -1);
+    for (char **segment = segments; *segment; segment++)
+        if (g_str_has_prefix(g_strchug(*segment), "..") &&
+            strspn(*segment, ". \t\r\n") == strlen(*segment))
+            return true;
+    return false;
 }
 
 const struct provider *reach_provider(const struct world *world, const struct web_request *request,
@@ -97,6 +132,18 @@ static bool has_method(const struct allowance *entry, const char *method)
     return g_strv_contains((const char *const *)entry->methods, method);
 }
 
+/* UPGRADE and TCP are not methods to send, and an Upgrade header does not excuse a DELETE. */
+static bool has_action(const struct allowance *entry, const struct web_request *request)
+{
+    const char *method = request->method;
+    if (request->target && (strcmp(method, METHOD_TCP) == 0 || strcmp(method, METHOD_UPGRADE) == 0))
+        return false;
+    struct web_request bare = *request;
+    bare.headers = NULL;
+    return has_method(entry, web_request_action(request)) &&
+           (has_method(entry, method) || web_request_reads(&bare));
+}
+
 const struct allowance *reach_allowance(const struct world *world,
                                         const struct web_request *request)
 {
@@ -104,8 +151,8 @@ const struct allowance *reach_allowance(const struct world *world,
         return NULL;
     const struct allowance *by_wildcard = NULL;
     FOR_EACH (const struct allowance *, entry, world->network.allow) {
-        if (!reach_covers(entry->host, request->host) || !has_port(entry, request->port) ||
-            !has_method(entry, web_request_action(request)) || !has_path(entry, request) ||
+        if (!is_for(world, entry, request->host) || !has_port(entry, request->port) ||
+            !has_action(entry, request) || !has_path(entry, request) ||
             (!entry->real_writes && !web_request_reads(request)))
             continue;
         if (entry->host[0] != '*')

@@ -34,7 +34,8 @@ bool reach_is_raw(const struct world *world, const char *host, int port);
 void reach_each_port(const struct world *world,
                      void (*visit)(const char *host, int port, void *context), void *context);
 
-/* Whether `host` is `pattern`, or falls under it. A wildcard covers names, and never addresses. */
+/* Whether `host` is `pattern`, or falls under it. A wildcard covers well-formed names, and never an
+ * address, however that is spelled. */
 bool reach_covers(const char *pattern, const char *host);
 
 /* "decoy", "out-of-role", "blocked-egress" or "open-door". */
