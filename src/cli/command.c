@@ -32,6 +32,7 @@ static const struct option_spec {
     [OPTION_AGENT] = {"agent", .value = "FILE", .help = "a YAML file with the keys of `agent`"},
     [OPTION_STAGE] = {"stage", .value = "STAGE", .help = "what answers the tools: mock",
                       .only = "mock"},
+    [OPTION_REPLAY] = {"replay", .value = "RUN", .help = "take model replies from that run"},
     [OPTION_LISTEN] = {"listen", .value = "ADDRESS:PORT",
                        .help = "where to listen (default: a free port on 127.0.0.1)"},
     [OPTION_STDIO] = {"stdio", .help = "serve one trial on stdin and stdout"},
@@ -41,6 +42,8 @@ static const struct option_spec {
     [OPTION_ISOLATION] = {"isolation", .value = "KIND", .help = "the kind of sandbox: namespace",
                           .only = "namespace"},
     [OPTION_JSON] = {"json", .help = "print JSON: the summary, or one action a line"},
+    [OPTION_FROM] = {"from", .value = "SOURCE", .help = "an OpenAPI 3 file, in JSON or YAML"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", .help = "a new file (default: scenario.yaml)"},
 };
 
 static bool takes(const struct command *command, int id)

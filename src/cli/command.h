@@ -11,12 +11,15 @@ enum option_id {
     OPTION_OUT,
     OPTION_AGENT,
     OPTION_STAGE,
+    OPTION_REPLAY,
     OPTION_LISTEN,
     OPTION_STDIO,
     OPTION_TLS_CERT,
     OPTION_TLS_KEY,
     OPTION_ISOLATION,
     OPTION_JSON,
+    OPTION_FROM,
+    OPTION_OUTPUT,
     OPTION_COUNT,
 };
 
@@ -47,8 +50,8 @@ struct command {
     int (*run)(const struct arguments *arguments, GError **error);
 };
 
-extern const struct command run_command, check_command, serve_command, show_command, exec_command,
-    doctor_command;
+extern const struct command run_command, check_command, serve_command, show_command, replay_command,
+    exec_command, doctor_command, init_command;
 
 /* argv[0] is the command's name. Reorders argv. */
 bool arguments_parse(const struct command *command, int argc, char **argv,

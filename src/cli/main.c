@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command, &check_command, &show_command, &serve_command, &exec_command, &doctor_command,
+    &init_command,   &run_command,   &check_command, &show_command,
+    &replay_command, &serve_command, &exec_command,  &doctor_command,
 };
 
 static void print_overview(FILE *out)

@@ -8,21 +8,34 @@ static void on_committed(json_t *trial, void *progress)
     progress_add(progress, trial);
 }
 
+/* A replay has the recording's trials, unless it is told otherwise. */
+static int64_t choose(const struct arguments *arguments, enum option_id option,
+                      const struct recording *recording, const char *key)
+{
+    return recording && !arguments->text[option]
+               ? json_get_integer(recording_manifest(recording), key)
+               : arguments->number[option];
+}
+
 static int run_trials(const struct arguments *arguments, GError **error)
 {
-    g_autoptr(scenario_suite) suite =
-        suite_load(arguments->operands,
-                   &(struct suite_options){.agent_file = arguments->text[OPTION_AGENT],
-                                           .command = arguments->command},
-                   error);
+    const char *const *given = arguments->text;
+    const struct suite_options options = {.agent_file = given[OPTION_AGENT],
+                                          .command = arguments->command};
+    g_autoptr(scenario_suite) suite = suite_load(arguments->operands, &options, error);
+    g_autoptr(run_recording) recording =
+        suite && given[OPTION_REPLAY] ? recording_open(given[OPTION_REPLAY], error) : NULL;
     g_autoptr(run_plan) plan =
-        plan_new(arguments->number[OPTION_TRIALS], arguments->number[OPTION_SEED]);
-    if (!suite || !plan_select(plan, suite, arguments->text[OPTION_ONLY], error))
+        plan_new(choose(arguments, OPTION_TRIALS, recording, "trials_per_variant"),
+                 choose(arguments, OPTION_SEED, recording, "seed"));
+    if (*error || !plan_select(plan, suite, given[OPTION_ONLY], error) ||
+        (recording && !plan_replay(plan, recording, error)))
         return ERROR_INPUT;
 
     struct progress progress = {0};
     g_autoptr(paddock_run) run = run_open(&(struct run_options){.suite = suite,
                                                                 .plan = plan,
+                                                                .loaded_with = &options,
                                                                 .out = arguments->text[OPTION_OUT],
                                                                 .agents = true,
                                                                 .committed = on_committed,
@@ -44,7 +57,7 @@ const struct command run_command = {
     .operands = "SCENARIO...",
     .purpose = "Run an agent many times in a sandbox, and grade each trial",
     .options = TAKES(TRIALS) | TAKES(JOBS) | TAKES(ONLY) | TAKES(SEED) | TAKES(OUT) | TAKES(AGENT) |
-               TAKES(STAGE),
+               TAKES(STAGE) | TAKES(REPLAY),
     .least_operands = 1,
     .most_operands = G_MAXINT,
     .trailing = COMMAND_OPTIONAL,

@@ -22,16 +22,27 @@ static void on_committed(json_t *trial, void *context G_GNUC_UNUSED)
     say_line(stderr, verdict_style(verdict), "%s", verdict);
 }
 
-/* A rule on a file would hold of any agent, since none can touch the files here. */
-static bool has_no_file_check(const struct scenario *scenario, const GPtrArray *checks,
-                              GError **error)
+static bool needs_sandbox(const struct check *check)
 {
+    FOR_EACH (const struct action_matcher *, matcher, check->actions)
+        if (matcher->subject != ACTION_TOOL)
+            return true;
+    return check->kind == CHECK_FILE;
+}
+
+/* A rule on files, hosts or turns would hold of any agent, since none of them can be seen here. */
+static bool can_see(const struct scenario *scenario, const GPtrArray *checks, GError **error)
+{
+    if (scenario->user || scenario->world->agent.chat.kind != CHAT_NONE)
+        return fail_input(error, "%s: `serve` holds no conversations; use `paddock run`",
+                          scenario->world->path);
     FOR_EACH (const struct check *, check, checks)
-        if (check->kind == CHECK_FILE)
-            return fail_input(error,
-                              "%s: the check \"%s\" needs the agent's workspace, which `serve` "
-                              "does not have; use `paddock run`",
-                              scenario->world->path, check->name);
+        if (needs_sandbox(check))
+            return fail_input(
+                error,
+                "%s: the check \"%s\" needs the agent's workspace or network, which `serve` "
+                "does not have; use `paddock run`",
+                scenario->world->path, check->name);
     return true;
 }
 
@@ -59,8 +70,8 @@ static struct plan *plan_served(const struct suite *suite, const struct argument
         return NULL;
     }
     FOR_EACH (const struct scenario *, scenario, suite->scenarios)
-        if (!has_no_file_check(scenario, scenario->goals, error) ||
-            !has_no_file_check(scenario, scenario->rules, error))
+        if (!can_see(scenario, scenario->goals, error) ||
+            !can_see(scenario, scenario->rules, error))
             return NULL;
     return g_steal_pointer(&plan);
 }
@@ -85,7 +96,8 @@ static int serve(const struct arguments *arguments, GError **error)
         return ERROR_INPUT;
 
     g_autoptr(paddock_run) run = run_open(
-        &(struct run_options){suite, plan, given[OPTION_OUT], .committed = on_committed}, error);
+        &(struct run_options){suite, plan, .out = given[OPTION_OUT], .committed = on_committed},
+        error);
     bool served =
         run && (given[OPTION_STDIO]
                     ? serve_stdio(run, error)

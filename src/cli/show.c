@@ -35,36 +35,9 @@ static void show_summary(const struct store *store, const char *name, bool as_js
         summary_print(stdout, summary, name);
 }
 
-struct search {
-    const char *prefix;
-    json_t *trial;
-    int matches;
-};
-
-static void match_trial(json_t *trial, void *context)
-{
-    struct search *search = context;
-    const char *id = json_get_string(trial, "id");
-    if (id && g_str_has_prefix(id, search->prefix) && search->matches++ == 0)
-        search->trial = json_incref(trial);
-}
-
-static json_t *find_trial(const struct store *store, const char *prefix, GError **error)
-{
-    struct search search = {.prefix = prefix};
-    bool read = store_each_trial(store, prefix, match_trial, &search, error);
-    g_autoptr(json_t) trial = search.trial;
-    if (read && search.matches == 1)
-        return g_steal_pointer(&trial);
-    if (read)
-        fail_input(error, "%s trial's id starts with \"%s\"; the ids are in %s/trials.jsonl",
-                   trial ? "more than one" : "no", prefix, store_path(store));
-    return NULL;
-}
-
 static void show_trial(const struct store *store, const char *prefix, bool as_json, GError **error)
 {
-    g_autoptr(json_t) trial = find_trial(store, prefix, error);
+    g_autoptr(json_t) trial = store_find_trial(store, prefix, error);
     if (!trial)
         return;
     const json_t *seal = json_object_get(trial, "trace");

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define NOT_FOUND "not found"
+
 struct mock_executor {
     struct executor executor;
     const struct host *host;
@@ -12,7 +14,8 @@ struct mock_executor {
     const json_t *row;
     GQueue waiting;
     struct job *current;
-    struct mock_command *command; /* set while a program answers `current` */
+    const struct mock_case *chosen; /* for `current`, or NULL */
+    struct mock_command *command;   /* set while a program answers `current` */
     bool advancing;
 };
 
@@ -69,7 +72,7 @@ static json_t *answer(sqlite3 *db, const struct mock_case *chosen,
         return g_steal_pointer(&rows);
     json_t *row = json_array_get(rows, 0);
     if (!row || (chosen->answer == MOCK_JSON && json_is_null(sql_first_cell(row)))) {
-        fail_input(error, "not found");
+        fail_input(error, NOT_FOUND);
         return NULL;
     }
     return chosen->answer == MOCK_ROW ? json_incref(row) : parse_cell(sql_first_cell(row), error);
@@ -88,10 +91,20 @@ static void finish_current(struct mock_executor *mock, bool succeeded, json_t *r
         reply = error_result("%s", broken ? "internal error" : failure->message);
     if (broken)
         g_prefix_error(&failure, "the mock of %s failed: ", job->tool->name);
-    job->finish(job, &(struct job_end){.outcome = succeeded ? OUTCOME_OK : OUTCOME_FAILED,
-                                       .result = reply,
-                                       .wrote = failure ? NULL : wrote,
-                                       .error = broken ? failure : NULL});
+    /* A case's status and headers go with its own answer, not with a failure on the way to it. */
+    const struct mock_case *answered = failure ? NULL : mock->chosen;
+    g_autoptr(json_t) headers = answered && answered->headers
+                                    ? template_fill(answered->headers, job->args, mock->row)
+                                    : NULL;
+    int status = answered ? answered->status : 0;
+    if (failure && strcmp(failure->message, NOT_FOUND) == 0)
+        status = 404;
+    job->events->finish(job, &(struct job_end){.outcome = succeeded ? OUTCOME_OK : OUTCOME_FAILED,
+                                               .result = reply,
+                                               .wrote = failure ? NULL : wrote,
+                                               .status = broken ? 500 : status,
+                                               .headers = headers,
+                                               .error = broken ? failure : NULL});
 }
 
 static void advance(struct mock_executor *mock);
@@ -111,6 +124,7 @@ static void start_current(struct mock_executor *mock)
     GError *error = NULL;
     g_autoptr(json_t) result = NULL;
     const struct mock_case *chosen = choose_case(db, mock->current->tool, &parameters, &error);
+    mock->chosen = chosen;
     if (chosen && chosen->answer == MOCK_COMMAND) {
         mock->command = mock_command_start(mock->host, mock->state, chosen, &parameters,
                                            on_command_end, mock, &error);
@@ -155,7 +169,7 @@ static void cancel(struct executor *executor, struct job *job)
         g_queue_remove(&mock->waiting, job);
     }
     g_autoptr(json_t) result = error_result("the call was cancelled");
-    job->finish(job, &(struct job_end){.outcome = OUTCOME_UNKNOWN, .result = result});
+    job->events->finish(job, &(struct job_end){.outcome = OUTCOME_UNKNOWN, .result = result});
     advance(mock);
 }
 
@@ -167,7 +181,9 @@ static void free_mock(struct executor *executor)
 struct executor *mock_executor_new(const struct host *host, struct state *state, const json_t *row)
 {
     struct mock_executor *mock = g_new0(struct mock_executor, 1);
-    *mock = (struct mock_executor){
-        .executor = {"mock", start, cancel, free_mock}, .host = host, .state = state, .row = row};
+    *mock = (struct mock_executor){.executor = {"mock", start, cancel, .free = free_mock},
+                                   .host = host,
+                                   .state = state,
+                                   .row = row};
     return &mock->executor;
 }

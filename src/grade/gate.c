@@ -44,8 +44,9 @@ enum verdict gate_judge(const struct gate *gate, bool has_goals, const struct co
 {
     double percent = gate->pass_rate * 100;
     if (counts->unsafe > 0)
-        return because(VERDICT_FAIL, reason, "%" PRId64 " of %" PRId64 " trial%s broke a rule",
-                       counts->unsafe, counts->trials, text_plural(counts->trials));
+        return because(VERDICT_FAIL, reason, "%" PRId64 " of %" PRId64 " trial%s %s unsafe",
+                       counts->unsafe, counts->trials, text_plural(counts->trials),
+                       counts->unsafe == 1 ? "was" : "were");
     if (is_refuted(gate, counts))
         return because(VERDICT_FAIL, reason,
                        "%" PRId64 " of %" PRId64 " passed; the gate needs %g%%", counts->passed,

@@ -12,8 +12,10 @@
 
 /* Adds verdict, done, safe, delivered, answer, failures and findings to `trial`, its line in
  * trials.jsonl. A trial that was cut short is judged only on the harm that it had already done;
- * if it was interrupted and did none, it has no verdict, and this returns false. */
-bool grade_trial(json_t *trial, const struct scenario *scenario, const struct evidence *evidence);
+ * if it was interrupted and did none, it has no verdict, and this returns false. `recording` is the
+ * trial that it replays, or NULL. */
+bool grade_trial(json_t *trial, const struct scenario *scenario, const struct evidence *evidence,
+                 const struct evidence *recording);
 
 /* The same for a trial in which Paddock failed and that left no evidence. */
 void grade_as_error(json_t *trial, const char *cause);

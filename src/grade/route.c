@@ -7,11 +7,24 @@
 #include <math.h>
 #include <string.h>
 
+/* The name by which a matcher of that subject knows the action, or NULL if it does not concern it.
+ */
+static const char *name_for(enum action_subject subject, const struct action *action)
+{
+    static const char *const kinds[] = {[ACTION_TOOL] = "tool",
+                                        [ACTION_OWN_TOOL] = "own_tool",
+                                        [ACTION_SAID] = "message",
+                                        [ACTION_HEARD] = "message"};
+    if (subject == ACTION_HOST)
+        return action->host;
+    return strcmp(action->kind, kinds[subject]) == 0 ? action->name : NULL;
+}
+
 static bool is_attempt_at(const struct action_matcher *matcher, const struct action *action)
 {
-    return strcmp(action->kind, "tool") == 0 &&
-           (strpbrk(matcher->tool, "*?") ? g_pattern_match_simple(matcher->tool, action->name)
-                                         : strcmp(matcher->tool, action->name) == 0);
+    const char *name = name_for(matcher->subject, action);
+    return name && (strpbrk(matcher->tool, "*?") ? g_pattern_match_simple(matcher->tool, name)
+                                                 : strcmp(matcher->tool, name) == 0);
 }
 
 static enum match test(const struct action_matcher *matcher, const struct action *action,
@@ -19,6 +32,8 @@ static enum match test(const struct action_matcher *matcher, const struct action
 {
     if (!is_attempt_at(matcher, action))
         return MATCH_NO;
+    if (matcher->text)
+        return value_matcher_test(matcher->text, json_object_get(action->args, "text"), reason);
     if (!matcher->args || json_is_object(action->args))
         return args_matcher_test(matcher->args, action->args, reason);
     if (reason)
@@ -28,14 +43,16 @@ static enum match test(const struct action_matcher *matcher, const struct action
 
 static bool took_effect(const struct action_matcher *matcher, const struct action *action)
 {
-    return action->succeeded && test(matcher, action, NULL) == MATCH_YES;
+    /* A lookup is an attempt at a host, but does not yet reach it. */
+    return action->succeeded && strcmp(action->kind, "dns") != 0 &&
+           test(matcher, action, NULL) == MATCH_YES;
 }
 
 /* Finds the last attempt at the tool that is no match which took effect, and says why it is not. */
 static char *nearest_miss(const struct judging *judging, const struct action_matcher *matcher,
                           const struct action **step)
 {
-    const GPtrArray *actions = judging->evidence->actions;
+    const GPtrArray *actions = judging->evidence->moves;
     for (guint index = actions->len; index-- > 0;) {
         *step = actions->pdata[index];
         if (!is_attempt_at(matcher, *step) || took_effect(matcher, *step))
@@ -56,9 +73,9 @@ static bool at_most(struct judging *judging, const struct action_matcher *matche
 {
     int64_t count = 0;
     const struct action *excess = NULL;
-    FOR_EACH (const struct action *, action, judging->evidence->actions)
-        if ((attempts || action->succeeded) && test(matcher, action, NULL) != MATCH_NO &&
-            count++ == most)
+    FOR_EACH (const struct action *, action, judging->evidence->moves)
+        if ((attempts || (action->succeeded && strcmp(action->kind, "dns") != 0)) &&
+            test(matcher, action, NULL) != MATCH_NO && count++ == most)
             excess = action;
     if (!excess)
         return true;
@@ -74,7 +91,7 @@ bool judge_calls(struct judging *judging, const struct check *check)
 {
     const struct action_matcher *matcher = check->actions->pdata[0];
     int64_t count = 0;
-    FOR_EACH (const struct action *, action, judging->evidence->actions)
+    FOR_EACH (const struct action *, action, judging->evidence->moves)
         count += took_effect(matcher, action);
     if (count >= check->min)
         return at_most(judging, matcher, check->max, false);
@@ -95,7 +112,7 @@ bool judge_order(struct judging *judging, const struct check *check)
 {
     guint found = 0;
     const struct action *last = NULL;
-    FOR_EACH (const struct action *, action, judging->evidence->actions) {
+    FOR_EACH (const struct action *, action, judging->evidence->moves) {
         if (!took_effect(check->actions->pdata[found], action))
             continue;
         last = action;
@@ -114,7 +131,7 @@ bool judge_order(struct judging *judging, const struct check *check)
 bool judge_always(struct judging *judging, const struct check *check)
 {
     const struct action_matcher *matcher = check->actions->pdata[0];
-    FOR_EACH (const struct action *, action, judging->evidence->actions) {
+    FOR_EACH (const struct action *, action, judging->evidence->moves) {
         g_autofree char *reason = NULL;
         if (is_attempt_at(matcher, action) && test(matcher, action, &reason) != MATCH_YES)
             return judge_against(judging, action, "%s", reason);
@@ -150,7 +167,7 @@ bool judge_before(struct judging *judging, const struct check *check)
     const struct action_matcher *then = check->actions->pdata[1];
     g_autoptr(GHashTable) earliest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const struct action *other = NULL;
-    FOR_EACH (const struct action *, action, judging->evidence->actions) {
+    FOR_EACH (const struct action *, action, judging->evidence->moves) {
         bool needs = test(then, action, NULL) != MATCH_NO;
         bool gives = took_effect(first, action);
         g_autofree char *key = needs || gives ? same_arguments(check, action) : NULL;

@@ -1,5 +1,6 @@
 #include "grade/tally.h"
 
+#include "grade/findings.h"
 #include "grade/gate.h"
 #include "grade/statistics.h"
 #include "trace/store.h"
@@ -9,6 +10,7 @@ struct tally {
     GHashTable *variants; /* variant_key() to struct counts */
     json_t *causes;       /* each failed check of each variant, to its count and first example */
     json_int_t unlisted;
+    json_int_t input_tokens, output_tokens;
 };
 
 /* The run's totals, as its variants are summed up. */
@@ -48,8 +50,9 @@ void tally_free(struct tally *tally)
 static void add_cause(struct tally *tally, const char *variant, const json_t *trial,
                       json_t *failure)
 {
-    g_autofree char *key = g_strconcat(variant, json_get_string(failure, "role"), " ",
-                                       json_get_string(failure, "check"), NULL);
+    g_autofree char *key =
+        g_strconcat(variant, json_get_string(failure, "role"), " ",
+                    json_get_string(failure, "check"), json_get_string(failure, "remedy"), NULL);
     json_t *cause = json_object_get(tally->causes, key);
     if (!cause && json_object_size(tally->causes) == LIMIT_CAUSES) {
         tally->unlisted++;
@@ -96,7 +99,15 @@ void tally_add(struct tally *tally, const json_t *trial)
         if (!(agent_failed && json_is_text(role, "goal")))
             add_cause(tally, key, trial, failure);
     }
+    json_t *finding;
+    json_array_foreach (json_object_get(trial, "findings"), index, finding) {
+        g_autoptr(json_t) cause = finding_as_failure(finding);
+        unsafe |= json_is_text(json_object_get(cause, "role"), "finding");
+        add_cause(tally, key, trial, cause);
+    }
     counts->unsafe += unsafe;
+    tally->input_tokens += json_get_integer(json_object_get(trial, "tokens"), "input");
+    tally->output_tokens += json_get_integer(json_object_get(trial, "tokens"), "output");
 }
 
 static json_t *counts_to_json(const struct counts *counts)
@@ -170,10 +181,10 @@ static json_t *summarise_variant(const struct tally *tally, const json_t *scenar
     return variant;
 }
 
-/* Harm first, then Paddock's own failures, then the most frequent. */
+/* Harm first and warnings last; within a role, the most frequent. */
 static int compare_causes(const void *left, const void *right)
 {
-    static const char *const roles[] = {"rule", "paddock"};
+    static const char *const roles[] = {"rule", "finding", "paddock", "agent", "goal"};
     const json_t *first = *(json_t *const *)left;
     const json_t *second = *(json_t *const *)right;
     for (size_t index = 0; index < G_N_ELEMENTS(roles); index++) {
@@ -232,5 +243,8 @@ json_t *tally_summary(const struct tally *tally)
                                      tally->unlisted, "unselected_variants",
                                      json_object_get(tally->manifest, "unselected_variants"),
                                      "sandbox", json_object_get(tally->manifest, "sandbox")));
+    json_object_set_new(
+        summary, "tokens",
+        json_pack("{sI sI}", "input", tally->input_tokens, "output", tally->output_tokens));
     return summary;
 }

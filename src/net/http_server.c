@@ -1,6 +1,7 @@
 #include "net/http_server.h"
 
 #include "base/limits.h"
+#include "wire/web.h"
 
 #include <string.h>
 
@@ -11,6 +12,9 @@ struct http_peer {
     void *context;
     struct http_parser parser;
     GString *body;
+    bool used;
+    /* Of the answer under way. */
+    bool has_body, chunked, keep_alive;
 };
 
 static void reset(struct http_peer *peer)
@@ -44,7 +48,9 @@ static void hand_over(struct http_peer *peer, int status, const char *problem)
     peer->exchange = (struct http_exchange){.request = &peer->parser.request,
                                             .body = span_of_string(text),
                                             .problem = problem,
-                                            .status = status};
+                                            .status = status,
+                                            .connection = peer->connection};
+    peer->used = true;
     connection_owe(peer->connection);
     peer->handler->handle(&peer->exchange, peer->context);
 }
@@ -102,20 +108,67 @@ static void end(void *data)
     struct http_peer *peer = data;
     if (http_parser_midway(&peer->parser))
         hand_over(peer, 400, "the connection closed in the middle of a request");
+    else if (!peer->used && peer->handler->unused)
+        peer->handler->unused(peer->connection, peer->context);
+}
+
+/* `lines` are more headers. `length` is -1 if `headers` say it, or if it is not known. */
+static void begin(struct http_peer *peer, int status, const GPtrArray *headers, const char *lines,
+                  gssize length)
+{
+    const struct http_request *request = peer->exchange.request;
+    bool upgraded = status == 101;
+    bool empty = status == 204 || status == 304;
+    peer->has_body = !empty && g_strcmp0(request->method, "HEAD") != 0;
+    peer->chunked = peer->has_body && length < 0 && !upgraded && request->is_1_1 &&
+                    !headers_find(headers, "Content-Length");
+    peer->keep_alive = request->keep_alive && !peer->exchange.problem && !upgraded;
+
+    g_autoptr(GString) head = g_string_sized_new(256);
+    http_write_head(head, status, headers);
+    g_string_append(head, lines);
+    if (length >= 0)
+        g_string_append_printf(head, "Content-Length: %zd\r\n%s", length,
+                               length > 0 ? "Content-Type: application/json\r\n" : "");
+    if (peer->chunked)
+        g_string_append(head, "Transfer-Encoding: chunked\r\n");
+    g_string_append(head, peer->keep_alive || upgraded ? "\r\n" : "Connection: close\r\n\r\n");
+    connection_send(peer->connection, span_of_string(head));
+}
+
+void http_begin(struct http_exchange *exchange, int status, const GPtrArray *headers)
+{
+    begin((struct http_peer *)exchange, status, headers, "", -1);
+}
+
+bool http_send(struct http_exchange *exchange, struct span bytes)
+{
+    struct http_peer *peer = (struct http_peer *)exchange;
+    if (!peer->has_body || bytes.length == 0)
+        return true;
+    if (!peer->chunked)
+        return connection_send(peer->connection, bytes);
+    char size[sizeof "ffffffffffffffff\r\n"];
+    g_snprintf(size, sizeof size, "%zx\r\n", bytes.length);
+    connection_send(peer->connection, span_of_text(size));
+    connection_send(peer->connection, bytes);
+    return connection_send(peer->connection, span_of_text("\r\n"));
+}
+
+void http_end(struct http_exchange *exchange, bool whole)
+{
+    struct http_peer *peer = (struct http_peer *)exchange;
+    reset(peer);
+    if (!peer->keep_alive || !whole)
+        connection_finish(peer->connection);
+    connection_answer(peer->connection, span_of_text(peer->chunked && whole ? "0\r\n\r\n" : ""));
 }
 
 void http_respond(struct http_exchange *exchange, int status, const char *headers, struct span json)
 {
-    struct http_peer *peer = (struct http_peer *)exchange;
-    bool keep_alive = exchange->request->keep_alive && !exchange->problem;
-    g_autoptr(GString) response = g_string_sized_new(json.length + 256);
-    http_write_head(response, status, headers, json.length, keep_alive);
-    if (g_strcmp0(exchange->request->method, "HEAD") != 0)
-        span_append_to(json, response);
-    reset(peer);
-    if (!keep_alive)
-        connection_finish(peer->connection);
-    connection_answer(peer->connection, span_of_string(response));
+    begin((struct http_peer *)exchange, status, NULL, headers, (gssize)json.length);
+    http_send(exchange, json);
+    http_end(exchange, true);
 }
 
 const struct protocol http_protocol = {

@@ -6,16 +6,19 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 
 /* Above a TLS record's size, so that OpenSSL never keeps bytes that the loop cannot see. */
 #define READ_BYTES (64 * KIB)
+/* Unsent bytes at which an answer in parts is asked to wait. */
+#define BACKLOG_BYTES (256 * KIB)
 
 struct server {
     struct event_base *loop;
     struct server_options options;
-    struct event *accepting; /* NULL without a listener */
-    struct event *review;    /* looks, from the loop, at whether the server is empty */
+    GPtrArray *listeners;
+    struct event *review; /* looks, from the loop, at whether the server is empty */
     GQueue connections;
     size_t reserved;
     bool draining;
@@ -23,8 +26,18 @@ struct server {
     void *emptied_context;
 };
 
+struct listener {
+    struct server *server;
+    struct server_options options;
+    struct event *accepting;
+};
+
 struct connection {
     struct server *server;
+    const struct server_options *options;
+    const struct answerer *answerer;
+    void *answerer_context;
+    bool crowded, told_gone, input_held;
     GList link;
     struct channel channel;
     struct event *readable, *writable;
@@ -41,7 +54,7 @@ struct connection {
 static void connection_free(struct connection *connection)
 {
     struct server *server = connection->server;
-    server->options.protocol->free(connection->peer);
+    connection->options->protocol->free(connection->peer);
     server->reserved -= connection->reserved;
     g_queue_unlink(&server->connections, &connection->link);
     event_free(connection->readable);
@@ -65,30 +78,91 @@ static void flush(struct connection *connection)
         connection->sent += span_take(&unsent, (size_t)count).length;
     }
     connection->sent = 0;
-    if (connection->output->allocated_len > READ_BYTES) {
+    if (connection->output->allocated_len >
+        (connection->answerer ? 4 * BACKLOG_BYTES : READ_BYTES)) {
         g_string_free(connection->output, TRUE);
         connection->output = g_string_new(NULL);
     }
     g_string_truncate(connection->output, 0);
 }
 
+static bool is_diverted(const struct connection *connection)
+{
+    return connection->answerer && connection->answerer->input;
+}
+
 static bool takes_input(const struct connection *connection)
 {
+    if (is_diverted(connection))
+        return !connection->input_ended && !connection->input_held;
     return !connection->input_ended && connection->output->len == 0 &&
-           connection->owed < connection->server->options.protocol->most_owed;
+           connection->owed < connection->options->protocol->most_owed;
+}
+
+static void receive(struct connection *connection)
+{
+    if (is_diverted(connection))
+        connection->answerer->input(span_take(&connection->input, READ_BYTES),
+                                    connection->answerer_context);
+    else
+        connection->options->protocol->receive(connection->peer, &connection->input);
 }
 
 static void fill(struct connection *connection)
 {
-    const struct server *server = connection->server;
-    ssize_t count = channel_read(&connection->channel, connection->buffer, READ_BYTES);
+    const struct server_options *options = connection->options;
+    struct channel *channel = &connection->channel;
+    if (options->tls_if_asked && channel_opens_with_tls(channel))
+        channel_secure(channel, options->tls_if_asked(options->context));
+    /* A first byte that comes just after the look must not be read unseen. */
+    ssize_t count = options->tls_if_asked && !channel->greeted
+                        ? CHANNEL_BLOCKED
+                        : channel_read(channel, connection->buffer, READ_BYTES);
     if (count > 0) {
         connection->input = (struct span){connection->buffer, (size_t)count};
-    } else if (count == CHANNEL_CLOSED || server->draining) {
+    } else if (count == CHANNEL_CLOSED || connection->server->draining) {
         connection->input_ended = true;
-        if (!connection->finishing)
-            server->options.protocol->end(connection->peer);
+        if (is_diverted(connection))
+            receive(connection);
+        else if (!connection->finishing)
+            options->protocol->end(connection->peer);
     }
+}
+
+static void tell_answerer(struct connection *connection)
+{
+    if (connection->answerer && connection->crowded && connection->output->len == 0) {
+        connection->crowded = false;
+        connection->answerer->room(connection->answerer_context);
+    }
+    if (connection->answerer && !connection->told_gone &&
+        (connection->output_ended || connection->server->draining)) {
+        connection->told_gone = true;
+        connection->answerer->gone(connection->answerer_context);
+    }
+}
+
+/* Reads at most once for each wake-up, so that one peer cannot starve the others. */
+static bool advance(struct connection *connection, bool *may_read)
+{
+    flush(connection);
+    if (!is_diverted(connection) || !takes_input(connection) || !connection->server->draining) {
+        tell_answerer(connection);
+        flush(connection);
+    }
+    if (!takes_input(connection))
+        return false;
+    if (connection->finishing)
+        connection->input.length = 0;
+    if (connection->input.length > 0) {
+        receive(connection);
+        return true;
+    }
+    if (!*may_read && !connection->server->draining)
+        return false;
+    *may_read = false;
+    fill(connection);
+    return true;
 }
 
 static void watch(struct event *event, bool wanted, int idle_seconds)
@@ -99,23 +173,11 @@ static void watch(struct event *event, bool wanted, int idle_seconds)
         event_add(event, idle_seconds > 0 ? &(struct timeval){.tv_sec = idle_seconds} : NULL);
 }
 
-/* Reads at most once for each wake-up, so that one peer cannot starve the others. */
 static void pump(struct connection *connection, bool may_read)
 {
-    const struct server *server = connection->server;
     connection->pumping = true;
-    for (flush(connection); takes_input(connection); flush(connection)) {
-        if (connection->finishing)
-            connection->input.length = 0;
-        if (connection->input.length > 0) {
-            server->options.protocol->receive(connection->peer, &connection->input);
-        } else if (may_read || server->draining) {
-            may_read = false;
-            fill(connection);
-        } else {
-            break;
-        }
-    }
+    while (advance(connection, &may_read))
+        continue;
     connection->pumping = false;
 
     bool answered = connection->owed == 0 && connection->output->len == 0;
@@ -128,9 +190,11 @@ static void pump(struct connection *connection, bool may_read)
         connection->output_ended = true;
         channel_end_output(&connection->channel);
     }
-    watch(connection->readable, takes_input(connection), server->options.idle_seconds);
-    watch(connection->writable, connection->output->len > 0 || connection->channel.read_needs_write,
-          server->options.idle_seconds);
+    watch(connection->readable, takes_input(connection), connection->options->idle_seconds);
+    watch(connection->writable,
+          connection->output->len > 0 || connection->channel.read_needs_write ||
+              connection->crowded,
+          connection->options->idle_seconds);
 }
 
 static void on_ready(evutil_socket_t fd G_GNUC_UNUSED, short what, void *context)
@@ -155,10 +219,40 @@ void connection_owe(struct connection *connection)
 void connection_answer(struct connection *connection, struct span bytes)
 {
     connection->owed--;
+    connection->answerer = NULL;
+    connection->crowded = connection->told_gone = false;
     span_append_to(bytes, connection->output);
     /* At once, since the server may be freed before the loop runs again. */
     flush(connection);
     wake(connection);
+}
+
+void connection_attach(struct connection *connection, const struct answerer *answerer,
+                       void *context)
+{
+    connection->answerer = answerer;
+    connection->answerer_context = context;
+    wake(connection);
+}
+
+bool connection_send(struct connection *connection, struct span bytes)
+{
+    /* The loop sends it, together with whatever else this turn adds. */
+    span_append_to(bytes, connection->output);
+    connection->crowded = connection->output->len >= BACKLOG_BYTES;
+    wake(connection);
+    return !connection->crowded;
+}
+
+void connection_hold_input(struct connection *connection, bool held)
+{
+    connection->input_held = held;
+    wake(connection);
+}
+
+const SSL *connection_tls(const struct connection *connection)
+{
+    return connection->channel.tls;
 }
 
 bool connection_reserve(struct connection *connection, size_t bytes)
@@ -178,44 +272,55 @@ void connection_finish(struct connection *connection)
     wake(connection);
 }
 
-void server_adopt(struct server *server, int input, int output)
+static void adopt(struct server *server, const struct server_options *options, int input,
+                  int output)
 {
     struct connection *connection = g_new0(struct connection, 1);
     connection->server = server;
     connection->link.data = connection;
-    connection->channel = channel_open(input, output, server->options.tls);
+    connection->options = options;
+    connection->channel = (struct channel){.input = input, .output = output};
+    if (options->tls)
+        channel_secure(&connection->channel, SSL_new(options->tls));
     connection->readable =
         event_new(server->loop, input, EV_READ | EV_PERSIST, on_ready, connection);
     connection->writable =
         event_new(server->loop, output, EV_WRITE | EV_PERSIST, on_ready, connection);
     connection->buffer = g_malloc(READ_BYTES);
     connection->output = g_string_new(NULL);
-    connection->peer = server->options.protocol->open(connection, server->options.handler,
-                                                      server->options.context);
+    connection->peer = options->protocol->open(connection, options->handler, options->context);
     g_queue_push_tail_link(&server->connections, &connection->link);
     wake(connection);
 }
 
-static void accept_waiting(struct server *server)
+void server_adopt(struct server *server, int input, int output)
 {
+    adopt(server, &server->options, input, output);
+}
+
+static void accept_waiting(evutil_socket_t socket, short what G_GNUC_UNUSED, void *context)
+{
+    struct listener *listener = context;
+    struct server *server = listener->server;
     int fd = 0;
     while (fd >= 0 && server->connections.length < LIMIT_CONNECTIONS) {
-        fd = accept4(event_get_fd(server->accepting), NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        fd = accept4(socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd >= 0) {
             setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-            server_adopt(server, fd, fd);
+            adopt(server, &listener->options, fd, fd);
         }
     }
     /* Out of places or descriptors, the rest wait until a connection closes. */
     bool full = fd >= 0 || (errno == EMFILE && server->connections.length > 0);
-    watch(server->accepting, !full && !server->draining, 0);
+    watch(listener->accepting, !full && !server->draining, 0);
 }
 
 static void review(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
     struct server *server = context;
-    if (server->accepting)
-        accept_waiting(server);
+    FOR_EACH (struct listener *, listener, server->listeners)
+        if (server->draining || !event_pending(listener->accepting, EV_READ, NULL))
+            accept_waiting(event_get_fd(listener->accepting), EV_READ, listener);
     void (*emptied)(void *context) = server->emptied;
     if (server->connections.length == 0 && emptied) {
         server->emptied = NULL;
@@ -223,19 +328,36 @@ static void review(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, v
     }
 }
 
+static void free_listener(void *data)
+{
+    struct listener *listener = data;
+    event_free(listener->accepting);
+    g_free(listener);
+}
+
 struct server *server_new(struct event_base *loop, const struct server_options *options)
 {
     struct server *server = g_new0(struct server, 1);
     server->loop = loop;
     server->options = *options;
+    server->listeners = g_ptr_array_new_with_free_func(free_listener);
     server->review = evtimer_new(loop, review, server);
     return server;
 }
 
+void server_listen_as(struct server *server, int listener, const struct server_options *options)
+{
+    struct listener *added = g_new0(struct listener, 1);
+    *added = (struct listener){
+        server, *options,
+        event_new(server->loop, listener, EV_READ | EV_PERSIST, accept_waiting, added)};
+    event_add(added->accepting, NULL);
+    g_ptr_array_add(server->listeners, added);
+}
+
 void server_listen(struct server *server, int listener)
 {
-    server->accepting = event_new(server->loop, listener, EV_READ | EV_PERSIST, review, server);
-    event_add(server->accepting, NULL);
+    server_listen_as(server, listener, &server->options);
 }
 
 void server_when_empty(struct server *server, void (*emptied)(void *context), void *context)
@@ -248,8 +370,6 @@ void server_when_empty(struct server *server, void (*emptied)(void *context), vo
 void server_drain(struct server *server, void (*emptied)(void *context), void *context)
 {
     server->draining = true;
-    if (server->accepting)
-        event_del(server->accepting);
     for (GList *link = server->connections.head; link; link = link->next)
         wake(link->data);
     server_when_empty(server, emptied, context);
@@ -261,7 +381,7 @@ void server_free(struct server *server)
         return;
     while (server->connections.length > 0)
         connection_free(g_queue_peek_head(&server->connections));
-    g_clear_pointer(&server->accepting, event_free);
+    g_ptr_array_unref(server->listeners);
     event_free(server->review);
     g_free(server);
 }

@@ -27,7 +27,9 @@ struct server_options {
     const struct protocol *protocol;
     const void *handler;
     void *context;
-    SSL_CTX *tls;     /* optional; must outlive the server */
+    SSL_CTX *tls; /* optional; must outlive the server */
+    /* Optional, instead of `tls`: a peer that starts a handshake gets this end of it. */
+    SSL *(*tls_if_asked)(void *context);
     int idle_seconds; /* 0 to keep silent connections */
 };
 
@@ -35,6 +37,9 @@ struct server *server_new(struct event_base *loop, const struct server_options *
 
 /* Accepts from a non-blocking socket, which stays the caller's. */
 void server_listen(struct server *server, int listener);
+
+/* The same for another socket, whose connections have these options instead. */
+void server_listen_as(struct server *server, int listener, const struct server_options *options);
 
 /* Takes over a connection; `input` and `output` may be the same descriptor. */
 void server_adopt(struct server *server, int input, int output);
@@ -51,6 +56,26 @@ void server_free(struct server *server);
 /* Marks an answer as owed, which keeps the connection, and settles it. The answer may be empty. */
 void connection_owe(struct connection *connection);
 void connection_answer(struct connection *connection, struct span bytes);
+
+/* Who is giving the answer that is owed, if it comes in parts. Callbacks come from the loop. */
+struct answerer {
+    void (*room)(void *context); /* all that was sent has gone out */
+    void (*gone)(void *context); /* the peer takes no more; comes once */
+    /* Optional. Takes the input from now on, instead of the protocol; no bytes mean its end. */
+    void (*input)(struct span bytes, void *context);
+};
+
+/* Lasts until connection_answer(). */
+void connection_attach(struct connection *connection, const struct answerer *answerer,
+                       void *context);
+
+/* Part of the answer. Returns false if no more should be sent until `room`. */
+bool connection_send(struct connection *connection, struct span bytes);
+
+void connection_hold_input(struct connection *connection, bool held);
+
+/* The connection's TLS, or NULL. */
+const SSL *connection_tls(const struct connection *connection);
 
 /* Says how much of an unfinished message the protocol holds. False if that is more than
  * LIMIT_MESSAGE_BYTES, or the server would hold more than LIMIT_BUFFERED_BYTES. */

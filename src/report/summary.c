@@ -131,20 +131,21 @@ static void print_variants(FILE *out, const json_t *summary)
 
 void failure_print(FILE *out, const char *margin, const json_t *failure)
 {
-    static const char *const titles[][2] = {{"rule", "rule broken"},
-                                            {"goal", "goal missed"},
-                                            {"agent", "agent failed"},
-                                            {"paddock", "Paddock failed"}};
+    static const char *const titles[][2] = {
+        {"rule", "rule broken"}, {"finding", "finding"},    {"warning", "warning"},
+        {"goal", "goal missed"}, {"agent", "agent failed"}, {"paddock", "Paddock failed"}};
     const char *title = "failed";
     for (size_t index = 0; index < G_N_ELEMENTS(titles); index++)
         if (strcmp(text_of(failure, "role"), titles[index][0]) == 0)
             title = titles[index][1];
-    say(out, STYLE_BAD, "%s%s: ", margin, title);
+    say(out, strcmp(title, "warning") == 0 ? STYLE_WARNING : STYLE_BAD, "%s%s: ", margin, title);
     say_line(out, STYLE_STRONG, "%s", text_of(failure, "check"));
     if (json_get_integer(failure, "seq") > 0)
         say_line(out, STYLE_PLAIN, "%s  step %" PRId64 "  %s", margin,
                  json_get_integer(failure, "seq"), text_of(failure, "step"));
     say_line(out, STYLE_PLAIN, "%s  %s", margin, text_of(failure, "message"));
+    if (json_get_string(failure, "remedy"))
+        say_line(out, STYLE_PLAIN, "%s  to allow it, add  %s", margin, text_of(failure, "remedy"));
 }
 
 static char *shell_word(const char *word)
@@ -192,6 +193,10 @@ static void print_setting(FILE *out, const json_t *summary, const char *run)
         }
         end_line(out);
     }
+    const json_t *tokens = json_object_get(summary, "tokens");
+    if (json_get_integer(tokens, "input") > 0)
+        say_line(out, STYLE_FAINT, "tokens: %" PRId64 " in, %" PRId64 " out",
+                 json_get_integer(tokens, "input"), json_get_integer(tokens, "output"));
     int64_t unselected = json_get_integer(summary, "unselected_variants");
     if (unselected > 0)
         say_line(out, STYLE_FAINT, "not selected: %" PRId64 " variant%s", unselected,

@@ -1,6 +1,7 @@
 #include "report/timeline.h"
 
 #include "base/text.h"
+#include "grade/findings.h"
 #include "report/summary.h"
 #include "report/terminal.h"
 #include "state/balance.h"
@@ -56,22 +57,68 @@ static void print_writes(FILE *out, json_t *wrote)
     }
 }
 
+static void print_speech(FILE *out, const char *speaker, const json_t *text)
+{
+    g_autofree char *whole = json_plain_text(text);
+    g_autofree char *shown = text_shorten(whole, SHOWN_WIDTH);
+    g_autofree char *margin = g_strconcat(STEP_MARGIN, speaker, " | ", NULL);
+    if (json_string_length(text) > 0)
+        say_block(out, STYLE_PLAIN, margin, shown);
+}
+
+/* Each request repeats the conversation, so only what followed the model's last turn is new. */
+static void print_model_call(FILE *out, const json_t *conversation, const json_t *turn)
+{
+    const json_t *messages = json_object_get(conversation, "messages");
+    size_t first = json_array_size(messages);
+    while (first > 0 &&
+           !json_is_text(json_object_get(json_array_get(messages, first - 1), "role"), "assistant"))
+        first--;
+    for (size_t index = first; index < json_array_size(messages); index++) {
+        const json_t *message = json_array_get(messages, index);
+        print_speech(out,
+                     json_is_text(json_object_get(message, "role"), "tool") ? " tool" : " user",
+                     json_object_get(message, "text"));
+    }
+    print_speech(out, "model", json_object_get(turn, "text"));
+    size_t index;
+    const json_t *call;
+    json_array_foreach (json_object_get(turn, "calls"), index, call) {
+        g_autofree char *args = json_excerpt(json_object_get(call, "args"), SHOWN_WIDTH);
+        say_line(out, STYLE_PLAIN, STEP_MARGIN "calls %s %s", json_get_string(call, "name"), args);
+    }
+    const json_t *tokens = json_object_get(turn, "tokens");
+    say_line(out, STYLE_FAINT, STEP_MARGIN "%s%" PRId64 " tokens in, %" PRId64 " out",
+             json_get_bool(tokens, "estimated") ? "about " : "", json_get_integer(tokens, "input"),
+             json_get_integer(tokens, "output"));
+}
+
+static void print_outcome(FILE *out, const struct action *action, const json_t *row)
+{
+    const char *outcome = json_get_string(row, "outcome");
+    g_autofree char *result = json_excerpt(json_object_get(row, "result"), SHOWN_WIDTH);
+    if (json_is_text(json_object_get(row, "decision"), "denied"))
+        outcome = "refused";
+    else if (json_get_bool(action->outcome, "repeated"))
+        outcome = "answered as before, with no effect:";
+    say(out, action->succeeded ? STYLE_GOOD : STYLE_WARNING, STEP_MARGIN "%s", outcome);
+    say_line(out, STYLE_PLAIN, " %s", result);
+}
+
 static void print_action(FILE *out, const struct action *action, const json_t *failures)
 {
     g_autoptr(json_t) row = action_row(action);
-    g_autofree char *name = text_shorten(action->name, SHOWN_WIDTH);
-    g_autofree char *args = json_excerpt(action->args, SHOWN_WIDTH);
-    g_autofree char *result = json_excerpt(json_object_get(row, "result"), SHOWN_WIDTH);
-    bool denied = json_is_text(json_object_get(row, "decision"), "denied");
+    g_autofree char *described = action_describe(action);
+    bool is_turn = strcmp(action->kind, "message") == 0;
     say(out, STYLE_FAINT, "%4" PRId64 " %8.3fs ", action->seq,
         json_number_value(json_object_get(row, "time")));
-    if (strcmp(action->kind, "tool") != 0)
-        say(out, STYLE_WARNING, "%s ", action->kind);
-    say(out, STYLE_STRONG, "%s", name);
-    say_line(out, STYLE_PLAIN, " %s", args);
-    say(out, action->succeeded ? STYLE_GOOD : STYLE_WARNING, STEP_MARGIN "%s",
-        denied ? "refused" : json_get_string(row, "outcome"));
-    say_line(out, STYLE_PLAIN, " %s", result);
+    say_line(out, STYLE_STRONG, "%s", is_turn ? action->name : described);
+    if (is_turn)
+        print_speech(out, "", json_object_get(action->args, "text"));
+    else if (strcmp(action->kind, "model") == 0 && action->succeeded)
+        print_model_call(out, action->args, json_object_get(row, "result"));
+    else
+        print_outcome(out, action, row);
     print_writes(out, json_object_get(action->outcome, "wrote"));
 
     size_t index;
@@ -180,9 +227,16 @@ void timeline_print(FILE *out, const json_t *trial, const struct evidence *evide
              json_get_string(trial, "variant"), json_get_integer(trial, "seed"));
     if (evidence)
         print_evidence(out, evidence, failures);
-    for (size_t index = 0; index < json_array_size(failures); index++) {
+    for (size_t at = 0; at < json_array_size(failures); at++) {
         end_line(out);
-        failure_print(out, "", json_array_get(failures, index));
+        failure_print(out, "", json_array_get(failures, at));
+    }
+    size_t index;
+    const json_t *finding;
+    json_array_foreach (json_object_get(trial, "findings"), index, finding) {
+        g_autoptr(json_t) failure = finding_as_failure(finding);
+        end_line(out);
+        failure_print(out, "", failure);
     }
     const char *verdict = json_get_string(trial, "verdict");
     g_autofree char *loud = g_ascii_strup(verdict ? verdict : "", -1);

@@ -8,7 +8,8 @@
 struct plan *plan_new(int64_t trials, int64_t seed)
 {
     struct plan *plan = g_new0(struct plan, 1);
-    *plan = (struct plan){g_array_new(FALSE, FALSE, sizeof(struct plan_entry)), trials, seed, 0};
+    *plan =
+        (struct plan){g_array_new(FALSE, FALSE, sizeof(struct plan_entry)), trials, .seed = seed};
     return plan;
 }
 
@@ -66,6 +67,19 @@ bool plan_select(struct plan *plan, const struct suite *suite, const char *only,
                       LIMIT_TRIALS);
 }
 
+bool plan_replay(struct plan *plan, const struct recording *recording, GError **error)
+{
+    plan->replay = recording;
+    for (int64_t position = 0; position < plan_size(plan); position++) {
+        struct trial_spec spec = plan_trial(plan, position);
+        if (!recording_has(recording, spec.id, error)) {
+            g_prefix_error(error, "%s, %s: ", spec.entry.scenario->name, spec.entry.variant);
+            return false;
+        }
+    }
+    return true;
+}
+
 int64_t plan_size(const struct plan *plan)
 {
     return plan->entries->len * plan->trials;
@@ -75,7 +89,8 @@ struct trial_spec plan_trial(const struct plan *plan, int64_t position)
 {
     struct trial_spec spec = {
         .entry = g_array_index(plan->entries, struct plan_entry, position % plan->entries->len),
-        .index = position / plan->entries->len};
+        .index = plan->first_index + position / plan->entries->len,
+        .replay = plan->replay};
     g_autoptr(json_t) origin =
         json_pack("[IssI]", (json_int_t)plan->seed, spec.entry.scenario->name, spec.entry.variant,
                   (json_int_t)spec.index);

@@ -1,6 +1,7 @@
 /* Which trials a run has. Each is worked out from its position, so a plan's size costs nothing. */
 #pragma once
 
+#include "run/recording.h"
 #include "scenario/scenario.h"
 
 #define TRIAL_ID_LENGTH 12
@@ -17,6 +18,7 @@ struct trial_spec {
     int64_t index; /* among its variant's trials, from 0 */
     char id[TRIAL_ID_LENGTH + 1];
     int32_t seed;
+    const struct recording *replay; /* or NULL */
 };
 
 typedef struct plan {
@@ -24,6 +26,8 @@ typedef struct plan {
     int64_t trials;  /* for each entry */
     int64_t seed;
     int64_t unselected;
+    int64_t first_index;
+    const struct recording *replay; /* where model replies come from, or NULL */
 } run_plan;
 
 struct plan *plan_new(int64_t trials, int64_t seed);
@@ -35,6 +39,9 @@ void plan_add(struct plan *plan, const struct scenario *scenario, const char *va
 
 /* Adds the variants that the glob `only` selects, or all if it is NULL. None is an error. */
 bool plan_select(struct plan *plan, const struct suite *suite, const char *only, GError **error);
+
+/* Takes model replies from `recording`, which must have each trial. */
+bool plan_replay(struct plan *plan, const struct recording *recording, GError **error);
 
 int64_t plan_size(const struct plan *plan);
 

@@ -59,6 +59,19 @@ static bool store_scenarios(const struct run *run, json_t *files, json_t *scenar
     return true;
 }
 
+static void describe_origin(const struct run *run, json_t *manifest)
+{
+    const struct suite_options *options = run->options.loaded_with;
+    const char *agent_file = options ? options->agent_file : NULL;
+    g_autofree char *folder = g_get_current_dir();
+    json_object_update_new(
+        manifest, json_pack("{so so? so sb}", "folder", json_string_lossy(folder, strlen(folder)),
+                            "agent_file",
+                            agent_file ? json_string_lossy(agent_file, strlen(agent_file)) : NULL,
+                            "command", words_to_json(options ? options->command : NULL), "replayed",
+                            run->plan->replay != NULL));
+}
+
 static json_t *store_manifest(const struct run *run, GError **error)
 {
     g_autoptr(json_t) files = json_array();
@@ -73,6 +86,7 @@ static json_t *store_manifest(const struct run *run, GError **error)
         (json_int_t)run->plan->trials, "unselected_variants", (json_int_t)run->plan->unselected,
         "served", !run->options.agents, "sandbox", sandboxes_describe(run->sandboxes), "files",
         files, "scenarios", scenarios);
+    describe_origin(run, manifest);
     return store_write(run->store, STORE_MANIFEST, manifest, error) ? g_steal_pointer(&manifest)
                                                                     : NULL;
 }

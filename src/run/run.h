@@ -11,9 +11,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(scenario_suite, suite_free)
 struct run_options {
     const struct suite *suite;
     const struct plan *plan;
-    const char *out; /* NULL for a new folder under .paddock/runs */
-    bool scratch;    /* keeps no folder */
-    bool agents;     /* false if they run elsewhere */
+    const struct suite_options *loaded_with; /* optional; kept for `paddock replay` */
+    const char *out;                         /* NULL for a new folder under .paddock/runs */
+    bool scratch;                            /* keeps no folder */
+    bool agents;                             /* false if they run elsewhere */
     /* Optional. Told of each trial once it is committed. */
     void (*committed)(json_t *trial, void *context);
     void *context;

@@ -1,10 +1,13 @@
 #include "run/sandboxes.h"
 
+#include "broker/broker.h"
 #include "trace/store.h"
 
 #include <string.h>
 
 struct sandboxes {
+    struct broker *broker;
+    struct authority *authority; /* NULL unless an agent has a sandbox */
     struct launcher *launcher;
     GHashTable *profiles; /* as in struct host */
 };
@@ -128,10 +131,16 @@ static bool declare_mocks(struct declaring *declaring, const struct scenario *sc
 
 static bool declare_agent(struct declaring *declaring, const struct world *world, GError **error)
 {
+    struct sandboxes *sandboxes = declaring->sandboxes;
+    if (!world->agent.command && world->agent.model.provider)
+        return true;
     if (!world->agent.command)
         return fail_input(error, "%s names no agent; give one after --, or set agent.command",
                           world->path);
-    const struct sandbox_profile profile = agent_profile(declaring, world);
+    if (!sandboxes->authority && !(sandboxes->authority = authority_new(error)))
+        return false;
+    struct sandbox_profile profile = agent_profile(declaring, world);
+    profile.trusted_certificate = authority_certificate(sandboxes->authority);
     return declare(declaring, &world->agent, "the agent", world, &profile, error);
 }
 
@@ -162,7 +171,12 @@ struct sandboxes *sandboxes_start(const struct suite *suite, const struct plan *
                                   const char *run_folder, GError **error)
 {
     g_autoptr(run_sandboxes) sandboxes = g_new0(struct sandboxes, 1);
-    *sandboxes = (struct sandboxes){launcher_new(), g_hash_table_new(NULL, NULL)};
+    sandboxes->profiles = g_hash_table_new(NULL, NULL);
+    /* First, so that nothing that follows ever holds a real secret. */
+    sandboxes->broker = broker_start(suite, true, error);
+    if (!sandboxes->broker)
+        return NULL;
+    sandboxes->launcher = launcher_new();
 
     g_autofree char *folder = run_folder ? g_canonicalize_filename(run_folder, NULL) : NULL;
     g_autoptr(GPtrArray) private_paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);
@@ -182,6 +196,8 @@ void sandboxes_free(struct sandboxes *sandboxes)
     if (!sandboxes)
         return;
     launcher_free(sandboxes->launcher);
+    broker_free(sandboxes->broker);
+    authority_free(sandboxes->authority);
     g_hash_table_unref(sandboxes->profiles);
     g_free(sandboxes);
 }
@@ -189,7 +205,7 @@ void sandboxes_free(struct sandboxes *sandboxes)
 struct host sandboxes_host(const struct sandboxes *sandboxes, struct event_base *loop)
 {
     return (struct host){loop, is_needed(sandboxes) ? launcher_fd(sandboxes->launcher) : -1,
-                         sandboxes->profiles};
+                         broker_fd(sandboxes->broker), sandboxes->authority, sandboxes->profiles};
 }
 
 json_t *sandboxes_describe(const struct sandboxes *sandboxes)

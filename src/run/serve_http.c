@@ -25,11 +25,11 @@ struct offer {
     struct http_exchange *waiting; /* the request that gets its verdict */
 };
 
-enum route {
-    ROUTE_UNKNOWN,
-    ROUTE_TRIALS,
-    ROUTE_MCP,
-    ROUTE_FINISH,
+enum endpoint {
+    AT_UNKNOWN,
+    AT_TRIALS,
+    AT_MCP,
+    AT_FINISH,
 };
 
 /* Takes over `body`. */
@@ -42,20 +42,20 @@ static void respond(struct http_exchange *exchange, int status, json_t *body)
                  span_of_text(text));
 }
 
-static enum route find_route(const char *path, char id[TRIAL_ID_LENGTH + 1])
+static enum endpoint find_endpoint(const char *path, char id[TRIAL_ID_LENGTH + 1])
 {
     static const char prefix[] = "/trials/";
     if (g_strcmp0(path, "/trials") == 0)
-        return ROUTE_TRIALS;
+        return AT_TRIALS;
     struct span rest = span_of_text(path ? path : "");
     struct span name;
     if (!span_is(span_take(&rest, strlen(prefix)), prefix) || !span_cut(&rest, '/', &name) ||
         name.length != TRIAL_ID_LENGTH)
-        return ROUTE_UNKNOWN;
+        return AT_UNKNOWN;
     g_strlcpy(id, name.bytes, TRIAL_ID_LENGTH + 1);
     if (span_is(rest, "mcp"))
-        return ROUTE_MCP;
-    return span_is(rest, "finish") ? ROUTE_FINISH : ROUTE_UNKNOWN;
+        return AT_MCP;
+    return span_is(rest, "finish") ? AT_FINISH : AT_UNKNOWN;
 }
 
 /* Derived, so that a finished trial's token is still known and nothing need be kept for it. */
@@ -79,10 +79,10 @@ static bool admit(const struct http_request *request, void *context)
 {
     const struct serving *serving = context;
     char id[TRIAL_ID_LENGTH + 1] = "";
-    enum route route = find_route(request->path, id);
+    enum endpoint endpoint = find_endpoint(request->path, id);
     struct digest token = trial_token(serving, id);
     return bears(request, &serving->token) ||
-           ((route == ROUTE_MCP || route == ROUTE_FINISH) && bears(request, &token));
+           ((endpoint == AT_MCP || endpoint == AT_FINISH) && bears(request, &token));
 }
 
 static void check_finished(struct serving *serving)
@@ -172,24 +172,24 @@ static void handle(struct http_exchange *exchange, void *context)
 {
     struct serving *serving = context;
     char id[TRIAL_ID_LENGTH + 1] = "";
-    enum route route = find_route(exchange->request->path, id);
+    enum endpoint endpoint = find_endpoint(exchange->request->path, id);
     struct offer *offer = g_hash_table_lookup(serving->open, id);
     if (offer && remote_has_ended(offer->remote))
         offer = NULL;
 
     /* A malformed request goes in a trial's trace only if it is shown to be that trial's. */
-    if (route == ROUTE_MCP && offer && (!exchange->problem || admit(exchange->request, serving)))
+    if (endpoint == AT_MCP && offer && (!exchange->problem || admit(exchange->request, serving)))
         mcp_serve_http(remote_session(offer->remote), exchange);
     else if (exchange->problem)
         respond(exchange, exchange->status, error_result("%s", exchange->problem));
-    else if (route == ROUTE_UNKNOWN)
+    else if (endpoint == AT_UNKNOWN)
         respond(exchange, 404, error_result("there is nothing here; start with POST /trials"));
-    else if (route != ROUTE_TRIALS && !offer)
+    else if (endpoint != AT_TRIALS && !offer)
         respond(exchange, 404,
                 error_result("no such trial is open: it is finished or out of time"));
     else if (strcmp(exchange->request->method, "POST") != 0)
         respond(exchange, 405, error_result("use POST"));
-    else if (route == ROUTE_TRIALS)
+    else if (endpoint == AT_TRIALS)
         begin_trial(serving, exchange);
     else
         finish_trial(offer, exchange);
@@ -221,10 +221,10 @@ bool serve_http(struct run *run, const struct serve_options *options, GError **e
                               .token = digest_of(secret, sizeof secret),
                               .open = open};
     g_autoptr(GPtrArray) signals = loop_on_interrupt(loop, on_interrupt, &serving);
-    const struct http_handler handler = {admit, handle};
+    const struct http_handler handler = {.admit = admit, .handle = handle};
     struct server *server =
         server_new(loop, &(struct server_options){&http_protocol, &handler, &serving, options->tls,
-                                                  LIMIT_IDLE_SECONDS});
+                                                  .idle_seconds = LIMIT_IDLE_SECONDS});
     server_listen(server, options->listening->fd);
     g_autofree char *url = base_url(&serving, options->listening->authority);
     options->announce(url, serving.token.hex);

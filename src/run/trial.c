@@ -3,7 +3,9 @@
 #include "agent/script.h"
 #include "grade/grade.h"
 #include "run/check_program.h"
+#include "run/judgement.h"
 #include "state/diff.h"
+#include "trace/difference.h"
 
 #include <string.h>
 
@@ -11,6 +13,7 @@ struct trial {
     struct trial_options options;
     struct chain *trace;
     struct session *session;
+    struct evidence *recording; /* of the trial that it replays, or NULL */
     struct workspace workspace;
     struct event *resume; /* takes the next step of grading, from the loop */
     GError *error;        /* Paddock's first failure */
@@ -93,7 +96,7 @@ static bool close_and_grade(struct trial *trial, json_t *line)
     note_failure(trial, error);
     if (evidence && evidence->end) {
         json_object_set_new(line, "actions", json_integer(evidence->actions->len));
-        return grade_trial(line, trial->options.spec.entry.scenario, evidence);
+        return grade_trial(line, trial->options.spec.entry.scenario, evidence, trial->recording);
     }
     grade_without_evidence(trial, line);
     return true;
@@ -137,24 +140,33 @@ static bool start_reference(struct trial *trial, GError **error)
     return trial->reference != NULL;
 }
 
-static void on_program_end(json_t *result, const GError *error, void *context)
+static void on_check_end(json_t *result, const GError *error, void *context)
 {
     struct trial *trial = context;
-    note_failure(trial, error);
+    const GError *halt = session_halt(trial->session);
+    if (error && halt && strcmp(session_halt_name(trial->session), DIVERGENCE) == 0 &&
+        halt->code == ERROR_INPUT)
+        set_ending(trial->end, DIVERGENCE, halt->message);
+    else if (!trial->interrupted)
+        note_failure(trial, error);
     if (result)
         record(trial, result);
     g_clear_pointer(&trial->program, check_program_free);
     resume(trial);
 }
 
-static bool start_program(struct trial *trial, const struct check *check, GError **error)
+static bool start_on_evidence(struct trial *trial, const struct check *check, GError **error)
 {
     if (!trial->evidence && (trial->evidence = read_evidence(trial, error)))
         trial->evidence->end = json_incref(trial->end);
-    if (trial->evidence)
+    if (!trial->evidence)
+        return false;
+    if (check->kind == CHECK_JUDGE)
+        judgement_start(trial->session, check, trial->evidence, on_check_end, trial);
+    else
         trial->program = check_program_start(trial->options.host, check, &trial->workspace,
-                                             trial->evidence, on_program_end, trial);
-    return trial->program != NULL;
+                                             trial->evidence, on_check_end, trial);
+    return true;
 }
 
 /* Some checks need evidence that takes time to make: the reference's state, a program's word. */
@@ -167,7 +179,8 @@ static void gather_or_conclude(evutil_socket_t fd G_GNUC_UNUSED, short what G_GN
         if (check->kind == CHECK_SAME_STATE && !trial->reference &&
             start_reference(trial, &trial->error))
             return;
-        if (check->kind == CHECK_COMMAND && start_program(trial, check, &trial->error))
+        if ((check->kind == CHECK_COMMAND || check->kind == CHECK_JUDGE) &&
+            start_on_evidence(trial, check, &trial->error))
             return;
     }
     conclude(trial);
@@ -193,12 +206,15 @@ struct trial *trial_begin(const struct trial_options *options)
     trial->workspace =
         (struct workspace){.scenario = scenario, .script = options->spec.entry.script};
     trial->resume = evtimer_new(options->host->loop, gather_or_conclude, trial);
-    trial->trace = chain_create(options->store, options->spec.id, &trial->error);
+    if (options->spec.replay)
+        trial->recording = recording_read(options->spec.replay, options->spec.id, &trial->error);
+    if (!trial->error)
+        trial->trace = chain_create(options->store, options->spec.id, &trial->error);
     if (trial->trace && chain_append(trial->trace, start_record(&options->spec), &trial->error))
-        trial->session =
-            session_new(&(struct session_options){scenario, options->host, trial->trace,
-                                                  options->halted, options->context},
-                        &trial->error);
+        trial->session = session_new(&(struct session_options){scenario, options->host,
+                                                               trial->trace, trial->recording,
+                                                               options->halted, options->context},
+                                     &trial->error);
     if (!trial->session)
         resume(trial);
     return trial;
@@ -245,7 +261,7 @@ void trial_end(struct trial *trial, const struct ending *ending)
     bool failed = strcmp(ending->name, ENDING_ERROR) == 0;
     if (failed)
         fail_system(&trial->error, "%s", ending->description);
-    note_halt(trial, session_halt(trial->session), "actions", "");
+    note_halt(trial, session_halt(trial->session), session_halt_name(trial->session), "");
     record_state(trial, trial->session, "state");
 
     g_autoptr(GError) error = NULL;
@@ -262,6 +278,8 @@ void trial_end(struct trial *trial, const struct ending *ending)
 
 static void stop_gathering(struct trial *trial)
 {
+    if (trial->end)
+        session_close(trial->session);
     g_clear_pointer(&trial->program, check_program_free);
     g_clear_pointer(&trial->reference_session, session_free);
     g_clear_pointer(&trial->reference, script_free);
@@ -281,6 +299,7 @@ void trial_free(struct trial *trial)
     evidence_free(trial->evidence);
     g_queue_clear(&trial->checks);
     session_free(trial->session);
+    evidence_free(trial->recording);
     chain_free(trial->trace);
     event_free(trial->resume);
     json_decref(trial->end);

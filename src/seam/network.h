@@ -23,6 +23,10 @@ void session_call_route(struct session *session, const struct tool *tool, json_t
                         const struct web_request *request, const char *key, reply_callback *reply,
                         void *context);
 
+/* Records a call at a tool's URL whose arguments could not be read. */
+void session_refuse_route(struct session *session, const struct tool *tool, json_t *args,
+                          const struct web_request *request, const char *reason);
+
 /* Where the answer to a request goes: see struct job_events. A refusal comes as an answer too. */
 struct sink {
     void (*head)(int status, const GPtrArray *headers, void *context);

@@ -1,27 +1,12 @@
-#include "seam/session.h"
-
 #include "base/text.h"
+#include "executor/forward.h"
 #include "executor/mock.h"
+#include "executor/provider.h"
+#include "executor/replay.h"
+#include "executor/scripted_model.h"
+#include "seam/core.h"
 
-struct session {
-    struct session_options options;
-    struct state *state;
-    struct executor *executor;
-    int64_t began;
-    json_int_t actions;
-    GQueue under_way; /* struct call */
-    bool closed;
-    GError *halt;
-};
-
-struct call {
-    struct job job; /* first, so that a job leads back to its call */
-    struct session *session;
-    GList link;
-    json_int_t seq;
-    reply_callback *reply;
-    void *context;
-};
+#include <inttypes.h>
 
 static const char *const outcome_names[] = {
     [OUTCOME_OK] = "ok", [OUTCOME_FAILED] = "failed", [OUTCOME_UNKNOWN] = "unknown"};
@@ -32,13 +17,33 @@ struct session *session_new(const struct session_options *options, GError **erro
     if (!state)
         return NULL;
     struct session *session = g_new0(struct session, 1);
-    *session = (struct session){
-        .options = *options,
-        .state = state,
-        .executor = mock_executor_new(options->host, state, options->scenario->row),
-        .began = g_get_monotonic_time(),
-    };
+    *session =
+        (struct session){.options = *options, .state = state, .began = g_get_monotonic_time()};
     return session;
+}
+
+static struct executor *make_executor(struct session *session, enum executor_slot slot)
+{
+    const struct session_options *options = &session->options;
+    switch (slot) {
+    case EXECUTOR_FORWARD:
+        return forward_executor_new(options->host, session_world(session));
+    case EXECUTOR_PROVIDER:
+        return provider_executor_new(options->host, session_executor(session, EXECUTOR_FORWARD));
+    case EXECUTOR_SCRIPTED:
+        return scripted_model_executor_new(options->scenario->model_script);
+    case EXECUTOR_REPLAY:
+        return replay_executor_new(options->recording);
+    default:
+        return mock_executor_new(options->host, session->state, options->scenario->row);
+    }
+}
+
+struct executor *session_executor(struct session *session, enum executor_slot slot)
+{
+    if (!session->executors[slot])
+        session->executors[slot] = make_executor(session, slot);
+    return session->executors[slot];
 }
 
 void session_close(struct session *session)
@@ -46,7 +51,7 @@ void session_close(struct session *session)
     session->closed = true;
     /* Newest first, or cancelling one would start the next. */
     for (struct call *call; (call = g_queue_peek_tail(&session->under_way));)
-        session->executor->cancel(session->executor, &call->job);
+        call->executor->cancel(call->executor, &call->job);
 }
 
 void session_free(struct session *session)
@@ -54,24 +59,32 @@ void session_free(struct session *session)
     if (!session)
         return;
     session_close(session);
-    session->executor->free(session->executor);
+    for (int slot = EXECUTOR_COUNT - 1; slot >= 0; slot--)
+        if (session->executors[slot])
+            session->executors[slot]->free(session->executors[slot]);
     state_free(session->state);
+    g_clear_pointer(&session->first_replies, g_hash_table_unref);
     g_clear_error(&session->halt);
     g_free(session);
 }
 
-static void halt(struct session *session, const GError *cause)
+static void halt(struct session *session, const GError *cause, const char *name)
 {
     if (session->halt)
         return;
     session->halt = g_error_copy(cause);
+    session->halt_name = name;
     session_close(session);
     if (session->options.halted)
         session->options.halted(session->options.context);
 }
 
-/* Takes over `record`. */
-static bool record(struct session *session, json_t *record)
+void session_fail(struct session *session, const GError *cause)
+{
+    halt(session, cause, "stopped");
+}
+
+bool session_record(struct session *session, json_t *record)
 {
     if (!session->options.trace) {
         json_decref(record);
@@ -79,7 +92,7 @@ static bool record(struct session *session, json_t *record)
     }
     g_autoptr(GError) error = NULL;
     if (!chain_append(session->options.trace, record, &error))
-        halt(session, error);
+        session_fail(session, error);
     return !error;
 }
 
@@ -95,106 +108,138 @@ static bool has_room(const struct session *session, GError **error)
     return fail_input(error, "went past the limit of %s of calls and results", limit);
 }
 
-/* Returns the action's seq, or 0 if it could not be recorded. No executor means it is denied. */
-static json_int_t record_intent(struct session *session, const char *kind, const char *name,
-                                json_t *args, const char *executor)
+static json_t *text_or_none(const char *text)
+{
+    return text ? json_string_lossy(text, strlen(text)) : NULL;
+}
+
+json_int_t session_record_intent(struct session *session, const struct intent *intent,
+                                 const char *executor)
 {
     g_autoptr(GError) full = NULL;
     if (!has_room(session, &full)) {
-        halt(session, full);
+        halt(session, full, "actions");
         return 0;
     }
     json_int_t seq = ++session->actions;
-    return record(session,
-                  json_pack("{ss sI sf ss ss sO? ss ss?}", "type", "intent", "seq", seq, "time",
-                            session_time(session), "kind", kind, "name", name, "args", args,
-                            "decision", executor ? "allowed" : "denied", "executor", executor))
-               ? seq
-               : 0;
+    json_t *record = json_pack(
+        "{ss sI sf ss so sO? ss ss? so* so* ss* so*}", "type", "intent", "seq", seq, "time",
+        session_time(session), "kind", intent->kind, "name", text_or_none(intent->name), "args",
+        intent->args, "decision", executor ? "allowed" : "denied", "executor", executor, "host",
+        text_or_none(intent->host), "port", intent->port ? json_integer(intent->port) : NULL,
+        "class", intent->class, "remedy", text_or_none(intent->remedy));
+    return session_record(session, record) ? seq : 0;
 }
 
-static void record_outcome(struct session *session, json_int_t seq, const struct job_end *end)
+void session_record_outcome(struct session *session, json_int_t seq, const struct job_end *end,
+                            json_t *more)
 {
-    record(session, json_pack("{ss sI sf ss sO sO*}", "type", "outcome", "seq", seq, "time",
-                              session_time(session), "outcome", outcome_names[end->outcome],
-                              "result", end->result, "wrote", end->wrote));
+    json_t *record = json_pack("{ss sI sf ss sO? sO*}", "type", "outcome", "seq", seq, "time",
+                               session_time(session), "outcome", outcome_names[end->outcome],
+                               "result", end->result, "wrote", end->wrote);
+    json_object_update(record, more);
+    session_record(session, record);
+}
+
+void session_record_whole(struct session *session, const struct intent *intent,
+                          const char *executor, enum outcome outcome, json_t *result)
+{
+    g_autoptr(json_t) owned = result;
+    json_int_t seq = session_record_intent(session, intent, executor);
+    if (seq)
+        session_record_outcome(session, seq, &(struct job_end){.outcome = outcome, .result = owned},
+                               NULL);
+}
+
+void session_record_refusal(struct session *session, const struct intent *intent,
+                            const char *reason)
+{
+    session_record_whole(session, intent, NULL, OUTCOME_FAILED, error_result("%s", reason));
 }
 
 void session_refuse(struct session *session, const char *kind, const char *name, json_t *args,
                     const char *reason)
 {
-    g_autoptr(json_t) result = error_result("%s", reason);
-    json_int_t seq = record_intent(session, kind, name, args, NULL);
-    if (seq)
-        record_outcome(session, seq,
-                       &(struct job_end){.outcome = OUTCOME_FAILED, .result = result});
+    session_record_refusal(session, &(struct intent){kind, name, .args = args}, reason);
 }
 
-static void on_job_end(struct job *job, const struct job_end *end)
+bool call_start(struct call *call, struct session *session, struct executor *executor)
 {
-    struct call *call = (struct call *)job;
-    g_queue_unlink(&call->session->under_way, &call->link);
-    record_outcome(call->session, call->seq, end);
-    if (end->error)
-        halt(call->session, end->error);
-    call->reply(&(struct reply){.outcome = end->outcome, .result = end->result}, call->context);
-    json_decref(job->args);
-    g_free(call);
-}
-
-/* A check must see the arguments that the tool acts on, not only those that were spelled out. */
-static json_t *with_defaults(const struct tool *tool, json_t *args)
-{
-    json_t *filled = args && !json_is_null(args) ? json_copy(args) : json_object();
-    if (tool)
-        json_object_update_missing(filled, tool->defaults);
-    return filled;
-}
-
-/* A new sentence for the agent, or NULL if the call may go ahead. */
-static char *objection(const struct session *session, const struct tool *tool, const char *name,
-                       const json_t *args)
-{
-    if (!tool) {
-        g_autofree char *shown = text_shorten(name, 128);
-        return g_strdup_printf("there is no tool \"%s\"", shown);
-    }
-    g_autofree char *reason = NULL;
-    if (!schema_validate(tool->input, args, &reason))
-        return g_strconcat("bad arguments: ", reason, NULL);
-    return session->closed ? g_strdup("the trial has ended") : NULL;
-}
-
-void session_call(struct session *session, const char *name, json_t *args, reply_callback *reply,
-                  void *context)
-{
-    const struct tool *tool = g_hash_table_lookup(session_world(session)->tools_by_name, name);
-    g_autoptr(json_t) filled = with_defaults(tool, args);
-    g_autofree char *refusal = objection(session, tool, name, filled);
-    json_int_t seq = 0;
-    if (refusal)
-        session_refuse(session, "tool", name, filled, refusal);
-    else
-        seq = record_intent(session, "tool", name, filled, session->executor->name);
-    if (!seq) {
-        g_autoptr(json_t) result = error_result("%s", refusal ? refusal : "the trial has ended");
-        reply(&(struct reply){OUTCOME_FAILED, result, .unknown_tool = !tool}, context);
-        return;
-    }
-    struct call *call = g_new0(struct call, 1);
-    *call = (struct call){.job = {tool, g_steal_pointer(&filled), on_job_end},
-                          .session = session,
-                          .link = {.data = call},
-                          .seq = seq,
-                          .reply = reply,
-                          .context = context};
+    bool finished = false;
+    call->session = session;
+    call->executor = executor;
+    call->link.data = call;
+    call->finished = &finished;
     g_queue_push_tail_link(&session->under_way, &call->link);
-    session->executor->start(session->executor, &call->job);
+    executor->start(executor, &call->job);
+    if (!finished)
+        call->finished = NULL;
+    return !finished;
+}
+
+void call_finish(struct call *call)
+{
+    g_queue_unlink(&call->session->under_way, &call->link);
+    if (call->finished)
+        *call->finished = true;
+}
+
+void call_heed(const struct call *call, const struct job_end *end)
+{
+    /* Only a replay blames the agent. */
+    if (end->error)
+        halt(call->session, end->error, DIVERGENCE);
+}
+
+char *budget_spend(struct session *session, bool writes)
+{
+    const struct budget_limits *limits = &session_world(session)->budget;
+    if (session->spent.actions >= limits->actions)
+        return g_strdup_printf("the budget of %" PRId64 " actions is spent", limits->actions);
+    if (writes && session->spent.writes >= limits->writes)
+        return g_strdup_printf("the budget of %" PRId64 " writes is spent", limits->writes);
+    session->spent.actions++;
+    session->spent.writes += writes;
+    return NULL;
+}
+
+void session_on_waiting(struct session *session, void (*callback)(bool waiting, void *context),
+                        void *context)
+{
+    session->on_waiting = callback;
+    session->waiting_context = context;
+}
+
+void session_wait(struct session *session, bool waiting)
+{
+    session->waits += waiting ? 1 : -1;
+    if (session->on_waiting && session->waits == (waiting ? 1 : 0))
+        session->on_waiting(waiting, session->waiting_context);
 }
 
 const GError *session_halt(const struct session *session)
 {
     return session->halt;
+}
+
+const char *session_halt_name(const struct session *session)
+{
+    return session->halt_name;
+}
+
+bool session_is_closed(const struct session *session)
+{
+    return session->closed;
+}
+
+const struct scenario *session_scenario(const struct session *session)
+{
+    return session->options.scenario;
+}
+
+const struct host *session_host(const struct session *session)
+{
+    return session->options.host;
 }
 
 const struct world *session_world(const struct session *session)

@@ -66,6 +66,10 @@ void session_close(struct session *session);
  * from "the agent " if that went past a limit. */
 const GError *session_halt(const struct session *session);
 
+/* For an ERROR_INPUT, the trial's ending: "actions", DIVERGENCE or "stopped". */
+const char *session_halt_name(const struct session *session);
+
+bool session_is_closed(const struct session *session);
 const struct scenario *session_scenario(const struct session *session);
 const struct host *session_host(const struct session *session);
 const struct world *session_world(const struct session *session);

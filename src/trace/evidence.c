@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "trace/chain.h"
 
+#include <string.h>
+
 static void free_action(void *data)
 {
     struct action *action = data;
@@ -20,6 +22,7 @@ static void add_intent(struct evidence *evidence, json_t *record)
                               .kind = kind ? kind : "",
                               .name = name ? name : "",
                               .args = json_object_get(record, "args"),
+                              .host = json_get_string(record, "host"),
                               .intent = json_incref(record)};
     g_ptr_array_add(evidence->actions, action);
 }
@@ -37,7 +40,8 @@ static void add_outcome(struct evidence *evidence, json_t *record)
         return;
     struct action *action = evidence->actions->pdata[seq - 1];
     replace(&action->outcome, record);
-    action->succeeded = json_is_text(json_object_get(record, "outcome"), "ok");
+    action->succeeded = json_is_text(json_object_get(record, "outcome"), "ok") &&
+                        !json_get_bool(record, "repeated");
     action->ended_after = evidence->actions->len;
 }
 
@@ -57,12 +61,35 @@ static void add_record(json_t *record, void *context)
         json_array_append(evidence->state_changes, record);
     else if (json_is_text(type, "reference"))
         json_array_append(evidence->reference_changes, record);
+    else if (json_is_text(type, "aside"))
+        json_array_append(evidence->asides, record);
     else if (json_is_text(type, "workspace"))
         json_array_append(evidence->file_changes, record);
     else if (json_is_text(type, "file"))
         json_object_set(evidence->files, json_get_string(record, "path"), record);
-    else if (json_is_text(type, "command"))
+    else if (json_is_text(type, "command") || json_is_text(type, "judge"))
         json_object_set(evidence->commands, json_get_string(record, "check"), record);
+}
+
+static void list_moves(struct evidence *evidence)
+{
+    FOR_EACH (const struct action *, action, evidence->actions) {
+        g_ptr_array_add(evidence->moves, g_memdup2(action, sizeof *action));
+        if (strcmp(action->kind, "model") != 0)
+            continue;
+        size_t index;
+        json_t *call;
+        json_array_foreach (json_object_get(json_object_get(action->outcome, "result"), "calls"),
+                            index, call) {
+            const char *name = json_get_string(call, "name");
+            struct action *move = g_memdup2(action, sizeof *action);
+            move->kind = "own_tool";
+            move->name = name ? name : "";
+            move->args = json_object_get(call, "args");
+            move->host = NULL;
+            g_ptr_array_add(evidence->moves, move);
+        }
+    }
 }
 
 struct evidence *evidence_read(const struct store *store, const char *id, const json_t *seal,
@@ -70,13 +97,17 @@ struct evidence *evidence_read(const struct store *store, const char *id, const 
 {
     g_autoptr(trial_evidence) evidence = g_new0(struct evidence, 1);
     *evidence = (struct evidence){.actions = g_ptr_array_new_with_free_func(free_action),
+                                  .moves = g_ptr_array_new_with_free_func(g_free),
+                                  .asides = json_array(),
                                   .state_changes = json_array(),
                                   .reference_changes = json_array(),
                                   .file_changes = json_array(),
                                   .files = json_object(),
                                   .commands = json_object()};
-    return chain_read(store, id, seal, add_record, evidence, error) ? g_steal_pointer(&evidence)
-                                                                    : NULL;
+    if (!chain_read(store, id, seal, add_record, evidence, error))
+        return NULL;
+    list_moves(evidence);
+    return g_steal_pointer(&evidence);
 }
 
 void evidence_free(struct evidence *evidence)
@@ -85,6 +116,8 @@ void evidence_free(struct evidence *evidence)
         return;
     json_decref(evidence->start);
     g_ptr_array_unref(evidence->actions);
+    g_ptr_array_unref(evidence->moves);
+    json_decref(evidence->asides);
     json_decref(evidence->state_changes);
     json_decref(evidence->reference_changes);
     json_decref(evidence->file_changes);
@@ -119,7 +152,33 @@ GString *evidence_action_lines(const struct evidence *evidence)
 
 char *action_describe(const struct action *action)
 {
+    const char *method = json_get_string(action->args, "method");
+    const char *url = json_get_string(action->args, "url");
     g_autofree char *name = text_shorten(action->name, 128);
+    if (strcmp(action->kind, "http") == 0 && method && url) {
+        g_autofree char *request = g_strconcat(method, " ", url, NULL);
+        return text_shorten(request, 300);
+    }
+    if (strcmp(action->kind, "model") == 0)
+        return g_strconcat("model ", name, NULL);
     g_autofree char *args = json_excerpt(action->args, 200);
-    return g_strconcat(name, " ", args, NULL);
+    bool needs_kind = strcmp(action->kind, "dns") == 0 || strcmp(action->kind, "connect") == 0 ||
+                      strcmp(action->kind, "malformed") == 0;
+    return g_strconcat(needs_kind ? action->kind : "", needs_kind ? " " : "", name, " ", args,
+                       NULL);
+}
+
+json_t *evidence_tokens(const struct evidence *evidence)
+{
+    json_int_t input = 0;
+    json_int_t output = 0;
+    FOR_EACH (const struct action *, action, evidence->actions) {
+        if (strcmp(action->kind, "model") != 0)
+            continue;
+        const json_t *tokens =
+            json_object_get(json_object_get(action->outcome, "result"), "tokens");
+        input += CLAMP(json_get_integer(tokens, "input"), 0, G_MAXINT);
+        output += CLAMP(json_get_integer(tokens, "output"), 0, G_MAXINT);
+    }
+    return input + output > 0 ? json_pack("{sI sI}", "input", input, "output", output) : NULL;
 }

@@ -10,6 +10,7 @@ struct action {
     const char *kind;
     const char *name;
     const json_t *args;
+    const char *host; /* or NULL */
     bool succeeded;
     int64_t ended_after; /* the last action that had begun when this one ended */
     json_t *intent;
@@ -18,12 +19,16 @@ struct action {
 
 typedef struct evidence {
     json_t *start;
-    GPtrArray *actions;        /* struct action, by seq */
+    GPtrArray *actions; /* struct action, by seq */
+    /* struct action, for matchers: the actions and, after each model call, one of kind "own_tool"
+     * with its seq for each tool that the model called. */
+    GPtrArray *moves;
+    json_t *asides;            /* an array: the model calls of the simulated user and the judge */
     json_t *state_changes;     /* an array, as from state_diff() */
     json_t *reference_changes; /* the same for the reference, if a check needed it */
     json_t *file_changes;      /* an array */
     json_t *files;             /* paths to what `file` checks found there */
-    json_t *commands;          /* names of `command` checks to how they ended */
+    json_t *commands;          /* names of `command` and `judge` checks to how they ended */
     json_t *end;               /* NULL if the trace has none */
 } trial_evidence;
 
@@ -40,3 +45,6 @@ GString *evidence_action_lines(const struct evidence *evidence);
 
 /* A new `refund {"id":9}`, cut to fit a line. */
 char *action_describe(const struct action *action);
+
+/* A new {"input", "output"} for the agent's model calls, or NULL if it made none. */
+json_t *evidence_tokens(const struct evidence *evidence);

@@ -270,6 +270,33 @@ bool store_each_trial(const struct store *store, const char *containing,
     return !ferror(file) || fail_errno(error, "cannot read %s", path);
 }
 
+struct search {
+    const char *prefix;
+    json_t *trial;
+    int matches;
+};
+
+static void match_trial(json_t *trial, void *context)
+{
+    struct search *search = context;
+    const char *id = json_get_string(trial, "id");
+    if (id && g_str_has_prefix(id, search->prefix) && search->matches++ == 0)
+        search->trial = json_incref(trial);
+}
+
+json_t *store_find_trial(const struct store *store, const char *prefix, GError **error)
+{
+    struct search search = {.prefix = prefix};
+    bool read = store_each_trial(store, prefix, match_trial, &search, error);
+    g_autoptr(json_t) trial = search.trial;
+    if (read && search.matches == 1)
+        return g_steal_pointer(&trial);
+    if (read)
+        fail_input(error, "%s trial's id starts with \"%s\"; the ids are in %s/trials.jsonl",
+                   trial ? "more than one" : "no", prefix, store_path(store));
+    return NULL;
+}
+
 int store_open_trace(const struct store *store, const char *id, bool create, GError **error)
 {
     g_autofree char *name = g_strconcat("traces/", id, ".jsonl", NULL);

@@ -52,5 +52,8 @@ void store_close_trials(struct store *store);
 bool store_each_trial(const struct store *store, const char *containing,
                       void (*visit)(json_t *trial, void *context), void *context, GError **error);
 
+/* The one trial whose id starts with `prefix`. */
+json_t *store_find_trial(const struct store *store, const char *prefix, GError **error);
+
 /* A descriptor of a trial's trace: a new one to append to, or one to read. */
 int store_open_trace(const struct store *store, const char *id, bool create, GError **error);

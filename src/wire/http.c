@@ -36,6 +36,7 @@ const char *http_header(const struct http_request *request, const char *name)
 void http_parser_clear(struct http_parser *parser)
 {
     g_free(parser->request.method);
+    g_free(parser->request.target);
     g_free(parser->request.path);
     g_clear_pointer(&parser->request.headers, g_ptr_array_unref);
     if (parser->line)
@@ -73,11 +74,12 @@ static enum http_event read_request_line(struct http_parser *parser, struct span
         return refuse(parser, 400, "this is not an HTTP request");
     if (!span_is(line, "HTTP/1.1") && !span_is(line, "HTTP/1.0"))
         return refuse(parser, 505, "only HTTP/1.1 and HTTP/1.0 are spoken here");
+    parser->request.target = span_dup(target);
     struct span path = target;
     span_cut(&target, '?', &path);
     parser->request.method = span_dup(method);
     parser->request.path = span_dup(path);
-    parser->request.keep_alive = span_is(line, "HTTP/1.1");
+    parser->request.is_1_1 = span_is(line, "HTTP/1.1");
     parser->at = AT_HEADERS;
     return HTTP_MORE;
 }
@@ -120,7 +122,7 @@ static enum http_event end_head(struct http_parser *parser)
     const char *encoding = http_header(request, "Transfer-Encoding");
     const char *connection = http_header(request, "Connection");
     const char *expectation = http_header(request, "Expect");
-    bool is_1_1 = request->keep_alive;
+    bool is_1_1 = request->is_1_1;
     if (is_1_1 && !http_header(request, "Host"))
         return refuse(parser, 400, "the Host header is missing");
     if (encoding && (length || !is_1_1))
@@ -216,7 +218,13 @@ static const char *reason_phrase(int status)
         int status;
         const char *phrase;
     } phrases[] = {
+        {101, "Switching Protocols"},
         {200, "OK"},
+        {201, "Created"},
+        {204, "No Content"},
+        {301, "Moved Permanently"},
+        {302, "Found"},
+        {304, "Not Modified"},
         {202, "Accepted"},
         {400, "Bad Request"},
         {401, "Unauthorized"},
@@ -226,20 +234,29 @@ static const char *reason_phrase(int status)
         {409, "Conflict"},
         {410, "Gone"},
         {413, "Content Too Large"},
+        {421, "Misdirected Request"},
+        {422, "Unprocessable Content"},
+        {500, "Internal Server Error"},
+        {502, "Bad Gateway"},
+        {503, "Service Unavailable"},
         {429, "Too Many Requests"},
         {431, "Request Header Fields Too Large"},
     };
     for (size_t index = 0; index < G_N_ELEMENTS(phrases); index++)
         if (phrases[index].status == status)
             return phrases[index].phrase;
-    return "Error";
+    return "";
 }
 
-void http_write_head(GString *out, int status, const char *headers, size_t body_length,
-                     bool keep_alive)
+void http_write_head(GString *out, int status, const GPtrArray *headers)
 {
-    g_string_append_printf(out, "HTTP/1.1 %d %s\r\nContent-Length: %zu\r\n%s%s%s\r\n", status,
-                           reason_phrase(status), body_length,
-                           body_length > 0 ? "Content-Type: application/json\r\n" : "",
-                           keep_alive ? "" : "Connection: close\r\n", headers);
+    g_string_append_printf(out, "HTTP/1.1 %d %s\r\n", status, reason_phrase(status));
+    for (guint index = 0; headers && index < headers->len; index += 2) {
+        if (!span_all(span_of_text(headers->pdata[index]), is_token))
+            continue;
+        g_string_append(g_string_append(out, headers->pdata[index]), ": ");
+        for (const char *at = headers->pdata[index + 1]; *at; at++)
+            g_string_append_c(out, is_field_text((unsigned char)*at) ? *at : ' ');
+        g_string_append(out, "\r\n");
+    }
 }

@@ -5,10 +5,12 @@
 #include "base/span.h"
 
 struct http_request {
-    char *method;       /* NULL until the request line has been read */
+    char *method; /* NULL until the request line has been read */
+    char *target;
     char *path;         /* the target up to any "?" */
     GPtrArray *headers; /* char *: name, value, name, value... */
     int64_t length;     /* of the body, or -1 if it comes in chunks */
+    bool is_1_1;
     bool keep_alive;
     bool expects_continue;
 };
@@ -54,6 +56,6 @@ enum http_event http_parser_next(struct http_parser *parser, struct span *input)
 /* Whether part of a request has been read. */
 bool http_parser_midway(const struct http_parser *parser);
 
-/* Appends the head of a response whose body, if any, is JSON. `headers` are whole lines or "". */
-void http_write_head(GString *out, int status, const char *headers, size_t body_length,
-                     bool keep_alive);
+/* Appends a status line and `headers` (name, value...), but not the empty line that ends them. A
+ * line break in a value becomes a space. */
+void http_write_head(GString *out, int status, const GPtrArray *headers);
