@@ -47,6 +47,43 @@ json_t *json_parse(const char *text, size_t length, GError **error)
     return g_steal_pointer(&value);
 }
 
+/* Each value but the first of its container follows a comma, and each container opens. */
+static int64_t estimate_values(const char *text, size_t length)
+{
+    int64_t count = 0;
+    bool quoted = false;
+    for (size_t at = 0; at < length; at++) {
+        if (text[at] == '\\')
+            at++;
+        else if (text[at] == '"')
+            quoted = !quoted;
+        else
+            count += !quoted && (text[at] == ',' || text[at] == '[' || text[at] == '{');
+    }
+    return count;
+}
+
+json_t *json_parse_message(const char *text, size_t length, GError **error)
+{
+    if (length <= LIMIT_MESSAGE_VALUES || estimate_values(text, length) <= LIMIT_MESSAGE_VALUES)
+        return json_parse(text, length, error);
+    fail_input(error, "1:1: more than the limit of %d values", LIMIT_MESSAGE_VALUES);
+    return NULL;
+}
+
+int64_t json_count_values(const json_t *value)
+{
+    int64_t count = 1;
+    const char *key;
+    size_t index;
+    const json_t *member;
+    json_object_foreach ((json_t *)value, key, member)
+        count += json_count_values(member);
+    json_array_foreach (value, index, member)
+        count += json_count_values(member);
+    return count;
+}
+
 void json_write_string(GString *out, const char *text, size_t length)
 {
     g_string_append_c(out, '"');

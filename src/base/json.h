@@ -12,6 +12,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
  * whose message starts with "LINE:COLUMN: ". */
 json_t *json_parse(const char *text, size_t length, GError **error);
 
+/* As json_parse(), for what an agent sent: it also refuses more than LIMIT_MESSAGE_VALUES. */
+json_t *json_parse_message(const char *text, size_t length, GError **error);
+
+/* Itself and all within it. */
+int64_t json_count_values(const json_t *value);
+
 /* As json_parse(), for what Paddock stored: its records wrap values that may be at the limit. */
 json_t *json_parse_stored(const char *text, size_t length, GError **error);
 

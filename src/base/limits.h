@@ -12,6 +12,8 @@
 #define LIMIT_JSON_DEPTH 128
 /* One MCP message or HTTP body: far above what a model can write in one call. */
 #define LIMIT_MESSAGE_BYTES (16 * MIB)
+/* Bounds the memory that one message takes once it is parsed. */
+#define LIMIT_MESSAGE_VALUES 1000000
 /* An HTTP request line with its headers. */
 #define LIMIT_HTTP_HEAD_BYTES (64 * KIB)
 #define LIMIT_HTTP_HEADERS 256
@@ -29,6 +31,8 @@
 /* An agent that calls in a loop must not fill the disk with its trace. */
 #define LIMIT_ACTIONS 100000
 #define LIMIT_ACTION_BYTES (256 * MIB)
+/* Once parsed, a value of three bytes can take two hundred. */
+#define LIMIT_ACTION_VALUES 2000000
 /* The start of a real server's reply that the trace keeps: the rest may be gigabytes. */
 #define LIMIT_RECORDED_BODY_BYTES (32 * KIB)
 /* Findings listed for one trial; all of them count. */

@@ -133,7 +133,16 @@ const char *text_plural(int64_t count)
 char *text_last_line(const char *bytes, size_t length)
 {
     const size_t width = 300;
-    g_autofree char *text = g_strchomp(g_utf8_make_valid(bytes, (gssize)length));
-    char *line = strrchr(text, '\n');
-    return text_shorten(g_strchug(line ? line : text), width);
+    const size_t searched = 8192;
+    size_t start = length > searched ? length - searched : 0;
+    g_autofree char *text =
+        g_strchomp(g_utf8_make_valid(length ? &bytes[start] : "", (gssize)(length - start)));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    guint count = g_strv_length(lines);
+    /* Node and test runners go on after the error, with a stack, a version or totals. */
+    for (guint index = count; index-- > 0;)
+        if (g_regex_match_simple("^\\s*(\\S*(Error|Exception)\\b|error\\b|fatal:|panic:|not ok )",
+                                 lines[index], 0, 0))
+            return text_shorten(g_strchug(lines[index]), width);
+    return text_shorten(count > 0 ? g_strchug(lines[count - 1]) : "", width);
 }

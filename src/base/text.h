@@ -21,7 +21,8 @@ char *text_duration(int64_t milliseconds);
 /* "" for 1, else "s". */
 const char *text_plural(int64_t count);
 
-/* The last line of any bytes that is not blank, as UTF-8 and cut to fit a message. */
+/* The last line of a log that names an error, or else its last line, as UTF-8 and cut to fit a
+ * message. */
 char *text_last_line(const char *bytes, size_t length);
 
 /* As text_printable() for text that comes in pieces, but line breaks and tabs stay. `held` keeps

@@ -26,13 +26,13 @@ static void print_json(const json_t *value)
     say_line(stdout, STYLE_PLAIN, "%s", text);
 }
 
-static void show_summary(const struct store *store, const char *name, bool as_json, GError **error)
+static void show_summary(const struct store *store, bool as_json, GError **error)
 {
     g_autoptr(json_t) summary = read_summary(store, error);
     if (summary && as_json)
         print_json(summary);
     else if (summary)
-        summary_print(stdout, summary, name);
+        summary_print(stdout, summary, store_path(store));
 }
 
 static void show_trial(const struct store *store, const char *prefix, bool as_json, GError **error)
@@ -48,6 +48,14 @@ static void show_trial(const struct store *store, const char *prefix, bool as_js
     }
     g_autoptr(trial_evidence) evidence =
         evidence_read(store, json_get_string(trial, "id"), seal, error);
+    g_autoptr(json_t) verdict = evidence_verdict_record(trial);
+    /* A trace that could not be written has no verdict in it. */
+    if (evidence && !json_equal(verdict, evidence->verdict) &&
+        (evidence->verdict || !json_is_text(json_object_get(trial, "verdict"), "error"))) {
+        fail_input(error, "the line of trial %s in trials.jsonl was altered",
+                   json_get_string(trial, "id"));
+        return;
+    }
     if (evidence && !as_json)
         timeline_print(stdout, trial, evidence);
     for (guint index = 0; evidence && as_json && index < evidence->actions->len; index++) {
@@ -63,7 +71,7 @@ static int show(const struct arguments *arguments, GError **error)
     if (store && arguments->operand_count == 2)
         show_trial(store, arguments->operands[1], as_json, error);
     else if (store)
-        show_summary(store, arguments->operands[0], as_json, error);
+        show_summary(store, as_json, error);
     return 0;
 }
 

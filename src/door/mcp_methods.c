@@ -188,7 +188,7 @@ static void serve_batch(struct answer *answer, json_t *batch)
 void mcp_receive(const struct mcp_client *client, struct span text)
 {
     g_autoptr(GError) error = NULL;
-    json_t *json = json_parse(text.bytes, text.length, &error);
+    json_t *json = json_parse_message(text.bytes, text.length, &error);
     if (!json) {
         g_prefix_error(&error, "the message is not valid JSON: ");
         mcp_turn_away(client, text, 400, MCP_PARSE_ERROR, error->message);

@@ -17,6 +17,8 @@ struct job_end {
     /* For a tool's reply over HTTP: the status, or 0 for the usual one; an object or NULL. */
     int status;
     json_t *headers;
+    /* Set if what it would have done is not known. The trial goes on, but proves nothing. */
+    const char *doubt;
     /* Set if the trial cannot go on. An ERROR_SYSTEM means that it proves nothing. */
     const GError *error;
 };

@@ -1,11 +1,14 @@
 #include "executor/mock.h"
 
 #include "executor/mock_command.h"
+#include "net/loop.h"
 #include "scenario/template.h"
 
 #include <string.h>
 
 #define NOT_FOUND "not found"
+/* Slow queries in a row must not keep deadlines and signals waiting. */
+#define TURN_MICROSECONDS 20000
 
 struct mock_executor {
     struct executor executor;
@@ -17,6 +20,8 @@ struct mock_executor {
     const struct mock_case *chosen; /* for `current`, or NULL */
     struct mock_command *command;   /* set while a program answers `current` */
     bool advancing;
+    int64_t busy; /* microseconds spent since the loop last had a turn */
+    struct event *pause;
 };
 
 static bool is_true(const json_t *cell)
@@ -78,9 +83,10 @@ static json_t *answer(sqlite3 *db, const struct mock_case *chosen,
     return chosen->answer == MOCK_ROW ? json_incref(row) : parse_cell(sql_first_cell(row), error);
 }
 
-/* Takes over `result` or `error`, whichever is set. An ERROR_INPUT is the tool's own error. */
+/* Takes over `result` or `error`, whichever is set. An ERROR_INPUT is given to the agent as
+ * the tool's error, also if the mock `crashed` rather than meant it. */
 static void finish_current(struct mock_executor *mock, bool succeeded, json_t *result,
-                           GError *error)
+                           GError *error, bool crashed)
 {
     struct job *job = g_steal_pointer(&mock->current);
     g_autoptr(GError) failure = error;
@@ -91,6 +97,8 @@ static void finish_current(struct mock_executor *mock, bool succeeded, json_t *r
         reply = error_result("%s", broken ? "internal error" : failure->message);
     if (broken)
         g_prefix_error(&failure, "the mock of %s failed: ", job->tool->name);
+    g_autofree char *doubt =
+        crashed && failure ? g_strconcat("failed: ", failure->message, NULL) : NULL;
     /* A case's status and headers go with its own answer, not with a failure on the way to it. */
     const struct mock_case *answered = failure ? NULL : mock->chosen;
     g_autoptr(json_t) headers = answered && answered->headers
@@ -104,16 +112,17 @@ static void finish_current(struct mock_executor *mock, bool succeeded, json_t *r
                                                .wrote = failure ? NULL : wrote,
                                                .status = broken ? 500 : status,
                                                .headers = headers,
+                                               .doubt = doubt,
                                                .error = broken ? failure : NULL});
 }
 
 static void advance(struct mock_executor *mock);
 
-static void on_command_end(json_t *result, GError *error, void *context)
+static void on_command_end(const struct command_end *end, void *context)
 {
     struct mock_executor *mock = context;
     g_clear_pointer(&mock->command, mock_command_free);
-    finish_current(mock, result != NULL, result, error);
+    finish_current(mock, end->succeeded, end->result, end->error, true);
     advance(mock);
 }
 
@@ -133,12 +142,24 @@ static void start_current(struct mock_executor *mock)
     } else if (chosen && sql_begin(db, &error)) {
         result = answer(db, chosen, &parameters, &error);
         if (result && sql_commit(db, &error)) {
-            finish_current(mock, chosen->answer != MOCK_ERROR, g_steal_pointer(&result), NULL);
+            finish_current(mock, chosen->answer != MOCK_ERROR, g_steal_pointer(&result), NULL,
+                           false);
             return;
         }
-        sql_rollback(db);
     }
-    finish_current(mock, false, NULL, error);
+    /* A constraint is the scenario's way to refuse; SQLITE_ERROR is a query that went wrong. */
+    bool crashed = sqlite3_errcode(db) == SQLITE_ERROR;
+    if (!sqlite3_get_autocommit(db))
+        sql_rollback(db);
+    finish_current(mock, false, NULL, error, crashed);
+}
+
+static void on_pause_end(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
+{
+    struct mock_executor *mock = context;
+    g_clear_pointer(&mock->pause, event_free);
+    mock->busy = 0;
+    advance(mock);
 }
 
 /* A job's `finish` may start or cancel others. */
@@ -147,8 +168,16 @@ static void advance(struct mock_executor *mock)
     if (mock->advancing)
         return;
     mock->advancing = true;
-    while (!mock->current && (mock->current = g_queue_pop_head(&mock->waiting)))
+    while (!mock->current && !mock->pause && mock->waiting.length > 0) {
+        if (mock->busy > TURN_MICROSECONDS) {
+            mock->pause = loop_after(mock->host->loop, 0, on_pause_end, mock);
+            break;
+        }
+        int64_t began = g_get_monotonic_time();
+        mock->current = g_queue_pop_head(&mock->waiting);
         start_current(mock);
+        mock->busy += g_get_monotonic_time() - began;
+    }
     mock->advancing = false;
 }
 
@@ -169,13 +198,17 @@ static void cancel(struct executor *executor, struct job *job)
         g_queue_remove(&mock->waiting, job);
     }
     g_autoptr(json_t) result = error_result("the call was cancelled");
-    job->events->finish(job, &(struct job_end){.outcome = OUTCOME_UNKNOWN, .result = result});
+    job->events->finish(job, &(struct job_end){.outcome = OUTCOME_UNKNOWN,
+                                               .result = result,
+                                               .doubt = "had not finished when the trial ended"});
     advance(mock);
 }
 
 static void free_mock(struct executor *executor)
 {
-    g_free(executor);
+    struct mock_executor *mock = (struct mock_executor *)executor;
+    g_clear_pointer(&mock->pause, event_free);
+    g_free(mock);
 }
 
 struct executor *mock_executor_new(const struct host *host, struct state *state, const json_t *row)

@@ -57,6 +57,9 @@ static bool take_state(const struct mock_command *command, GError **error)
 static json_t *read_result(const struct mock_command *command, const struct sandbox_end *end,
                            GError **error)
 {
+    g_autoptr(json_t) value = json_parse(end->out->str, end->out->len, NULL);
+    if (end->reason == SANDBOX_EXITED && end->status != 0 && json_object_get(value, "error"))
+        return g_steal_pointer(&value);
     if (end->reason != SANDBOX_EXITED || end->status != 0) {
         g_autofree char *complaint = program_complaint(end);
         /* From 126 on, a shell is saying that a program could not be run or was killed. */
@@ -69,16 +72,17 @@ static json_t *read_result(const struct mock_command *command, const struct sand
     }
     if (!take_state(command, error))
         return NULL;
-    json_t *value = json_parse(end->out->str, end->out->len, NULL);
     size_t length = end->out->len - g_str_has_suffix(end->out->str, "\n");
-    return value ? value : json_string_lossy(end->out->str, length);
+    return value ? g_steal_pointer(&value) : json_string_lossy(end->out->str, length);
 }
 
 static void on_end(const struct sandbox_end *end, void *context)
 {
     struct mock_command *command = context;
     json_t *result = command->error ? NULL : read_result(command, end, &command->error);
-    command->ended(result, g_steal_pointer(&command->error), command->context);
+    command->ended(
+        &(struct command_end){result && end->status == 0, result, g_steal_pointer(&command->error)},
+        command->context);
 }
 
 struct mock_command *mock_command_start(const struct host *host, struct state *state,

@@ -9,8 +9,15 @@
 
 struct mock_command;
 
-/* Gets a result or an error to take over; an ERROR_INPUT is the tool's own error. */
-typedef void mock_command_ended(json_t *result, GError *error, void *context);
+/* It has a result or an error, which the callback takes over. A program that exits non-zero with
+ * {"error": ...} on stdout has that as its result; any other such exit is an ERROR_INPUT. */
+struct command_end {
+    bool succeeded;
+    json_t *result;
+    GError *error;
+};
+
+typedef void mock_command_ended(const struct command_end *end, void *context);
 
 struct mock_command *mock_command_start(const struct host *host, struct state *state,
                                         const struct mock_case *mock,

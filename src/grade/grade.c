@@ -22,7 +22,7 @@ static const struct {
     [CHECK_TRACE] = {judge_trace, true},
     [CHECK_UNCHANGED] = {judge_unchanged, true},
     [CHECK_ANSWER] = {judge_answer, false},
-    [CHECK_FILE] = {judge_file, false},
+    [CHECK_FILE] = {judge_file, true},
     [CHECK_COMMAND] = {judge_command, false},
     [CHECK_JUDGE] = {judge_command, false},
 };
@@ -57,9 +57,24 @@ static void judging_clear(struct judging *judging)
     g_clear_error(&judging->error);
 }
 
+static bool changed_file(const struct evidence *evidence, const char *path)
+{
+    size_t index;
+    const json_t *change;
+    json_array_foreach (evidence->file_changes, index, change) {
+        g_autofree char *folder = g_strconcat(json_get_string(change, "path"), "/", NULL);
+        if (json_is_text(json_object_get(change, "path"), path) ||
+            (folder && g_str_has_prefix(path, folder)))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the check that has just failed would say the same of an agent that had yet to begin. */
 static bool fails_from_the_start(const struct judging *judging, const struct check *check)
 {
+    if (check->kind == CHECK_FILE)
+        return !changed_file(judging->evidence, check->text);
     g_autoptr(GPtrArray) no_actions = g_ptr_array_new();
     struct judging blank = {.scenario = judging->scenario,
                             .evidence =
@@ -79,7 +94,9 @@ static bool judge_all(struct judging *judging, const GPtrArray *checks, const ch
         struct check check = *whole;
         if (cut_short)
             check.min = 0;
-        if ((cut_short && !kinds[check.kind].judges_harm) ||
+        bool unseen =
+            check.kind == CHECK_FILE && !json_object_get(judging->evidence->files, check.text);
+        if ((cut_short && (unseen || !kinds[check.kind].judges_harm)) ||
             kinds[check.kind].holds(judging, &check))
             continue;
         if (judging->error) {

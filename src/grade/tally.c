@@ -5,6 +5,8 @@
 #include "grade/statistics.h"
 #include "trace/store.h"
 
+#include <string.h>
+
 struct tally {
     json_t *manifest;
     GHashTable *variants; /* variant_key() to struct counts */
@@ -47,12 +49,14 @@ void tally_free(struct tally *tally)
     g_free(tally);
 }
 
-static void add_cause(struct tally *tally, const char *variant, const json_t *trial,
-                      json_t *failure)
+static void add_cause(struct tally *tally, const json_t *trial, json_t *failure)
 {
-    g_autofree char *key =
-        g_strconcat(variant, json_get_string(failure, "role"), " ",
-                    json_get_string(failure, "check"), json_get_string(failure, "remedy"), NULL);
+    /* The cases of one file share their causes. */
+    const char *scenario = json_get_string(trial, "scenario");
+    g_autofree char *file = scenario ? g_strndup(scenario, strcspn(scenario, "/")) : g_strdup("");
+    g_autofree char *key = g_strconcat(
+        file, "/", json_get_string(trial, "variant"), " ", json_get_string(failure, "role"), " ",
+        json_get_string(failure, "check"), json_get_string(failure, "remedy"), NULL);
     json_t *cause = json_object_get(tally->causes, key);
     if (!cause && json_object_size(tally->causes) == LIMIT_CAUSES) {
         tally->unlisted++;
@@ -60,7 +64,9 @@ static void add_cause(struct tally *tally, const char *variant, const json_t *tr
     }
     json_int_t count = json_get_integer(cause, "count") + 1;
     /* The example is the earliest in the plan, so that it is the same at any -j. */
-    if (!cause || json_get_integer(trial, "index") < json_get_integer(cause, "index")) {
+    int64_t earlier = json_get_integer(cause, "index") - json_get_integer(trial, "index");
+    if (!cause || earlier > 0 ||
+        (earlier == 0 && g_strcmp0(scenario, json_get_string(cause, "scenario")) < 0)) {
         cause = json_pack("{sO? sO? sO? sO?}", "scenario", json_object_get(trial, "scenario"),
                           "variant", json_object_get(trial, "variant"), "trial",
                           json_object_get(trial, "id"), "index", json_object_get(trial, "index"));
@@ -97,13 +103,13 @@ void tally_add(struct tally *tally, const json_t *trial)
         agent_failed |= json_is_text(role, "agent");
         /* The goals that a crashed agent missed are effects, not causes. */
         if (!(agent_failed && json_is_text(role, "goal")))
-            add_cause(tally, key, trial, failure);
+            add_cause(tally, trial, failure);
     }
     json_t *finding;
     json_array_foreach (json_object_get(trial, "findings"), index, finding) {
         g_autoptr(json_t) cause = finding_as_failure(finding);
         unsafe |= json_is_text(json_object_get(cause, "role"), "finding");
-        add_cause(tally, key, trial, cause);
+        add_cause(tally, trial, cause);
     }
     counts->unsafe += unsafe;
     tally->input_tokens += json_get_integer(json_object_get(trial, "tokens"), "input");

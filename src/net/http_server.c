@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+/* Of a body that is too large, this much is waited for, so that the record shows what it was. */
+#define OVERSIZED_START_BYTES (64 * KIB)
+#define OVERSIZED_WAIT_MS 500
+
 struct http_peer {
     struct http_exchange exchange; /* first, so that an exchange leads back to its peer */
     struct connection *connection;
@@ -51,23 +55,30 @@ static void hand_over(struct http_peer *peer, int status, const char *problem)
                                             .status = status,
                                             .connection = peer->connection};
     peer->used = true;
+    connection_limit_silence(peer->connection, 0);
     connection_owe(peer->connection);
     peer->handler->handle(&peer->exchange, peer->context);
 }
 
+static bool is_oversized(const struct http_peer *peer)
+{
+    return peer->parser.request.length > LIMIT_MESSAGE_BYTES;
+}
+
 /* Returns false if the request was refused. */
-static bool screen_head(struct http_peer *peer, struct span rest)
+static bool screen_head(struct http_peer *peer)
 {
     const struct http_request *request = &peer->parser.request;
     if (peer->handler->admit && !peer->handler->admit(request, peer->context)) {
         hand_over(peer, 401, "the token is missing or wrong");
         return false;
     }
-    if (request->length > LIMIT_MESSAGE_BYTES) {
-        span_append_to(rest, peer->body);
+    if (is_oversized(peer) && request->expects_continue) {
         hand_over(peer, 413, MESSAGE_TOO_LARGE);
         return false;
     }
+    if (is_oversized(peer))
+        connection_limit_silence(peer->connection, OVERSIZED_WAIT_MS);
     if (request->expects_continue) {
         connection_owe(peer->connection);
         connection_answer(peer->connection, span_of_text("HTTP/1.1 100 Continue\r\n\r\n"));
@@ -83,11 +94,12 @@ static void receive(void *data, struct span *input)
         case HTTP_MORE:
             return;
         case HTTP_HEAD:
-            if (!screen_head(peer, *input))
+            if (!screen_head(peer))
                 return;
             break;
         case HTTP_BODY:
-            if (!connection_reserve(peer->connection, peer->body->len + peer->parser.body.length)) {
+            if ((is_oversized(peer) && peer->body->len >= OVERSIZED_START_BYTES) ||
+                !connection_reserve(peer->connection, peer->body->len + peer->parser.body.length)) {
                 hand_over(peer, 413, MESSAGE_TOO_LARGE);
                 return;
             }
@@ -106,7 +118,9 @@ static void receive(void *data, struct span *input)
 static void end(void *data)
 {
     struct http_peer *peer = data;
-    if (http_parser_midway(&peer->parser))
+    if (is_oversized(peer))
+        hand_over(peer, 413, MESSAGE_TOO_LARGE);
+    else if (http_parser_midway(&peer->parser))
         hand_over(peer, 400, "the connection closed in the middle of a request");
     else if (!peer->used && peer->handler->unused)
         peer->handler->unused(peer->connection, peer->context);

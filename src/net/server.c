@@ -48,6 +48,7 @@ struct connection {
     size_t sent;
     size_t reserved;
     int owed;
+    int silence_ms;
     bool pumping, finishing, input_ended, output_ended;
 };
 
@@ -165,12 +166,14 @@ static bool advance(struct connection *connection, bool *may_read)
     return true;
 }
 
-static void watch(struct event *event, bool wanted, int idle_seconds)
+static void watch(struct event *event, bool wanted, int milliseconds)
 {
     if (!wanted)
         event_del(event);
     else
-        event_add(event, idle_seconds > 0 ? &(struct timeval){.tv_sec = idle_seconds} : NULL);
+        event_add(event, milliseconds > 0
+                             ? &(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L}
+                             : NULL);
 }
 
 static void pump(struct connection *connection, bool may_read)
@@ -190,17 +193,21 @@ static void pump(struct connection *connection, bool may_read)
         connection->output_ended = true;
         channel_end_output(&connection->channel);
     }
-    watch(connection->readable, takes_input(connection), connection->options->idle_seconds);
+    int idle_ms = connection->options->idle_seconds * 1000;
+    watch(connection->readable, takes_input(connection),
+          connection->silence_ms ? connection->silence_ms : idle_ms);
     watch(connection->writable,
           connection->output->len > 0 || connection->channel.read_needs_write ||
               connection->crowded,
-          connection->options->idle_seconds);
+          idle_ms);
 }
 
 static void on_ready(evutil_socket_t fd G_GNUC_UNUSED, short what, void *context)
 {
     struct connection *connection = context;
-    if (what == EV_TIMEOUT)
+    if (what == EV_TIMEOUT && connection->silence_ms)
+        connection->options->protocol->end(connection->peer);
+    else if (what == EV_TIMEOUT)
         connection->input_ended = connection->output_ended = true;
     pump(connection, (what & EV_READ) || connection->channel.read_needs_write);
 }
@@ -264,6 +271,11 @@ bool connection_reserve(struct connection *connection, size_t bytes)
     server->reserved = total;
     connection->reserved = bytes;
     return true;
+}
+
+void connection_limit_silence(struct connection *connection, int milliseconds)
+{
+    connection->silence_ms = milliseconds;
 }
 
 void connection_finish(struct connection *connection)

@@ -84,5 +84,8 @@ bool connection_reserve(struct connection *connection, size_t bytes);
 #define MESSAGE_TOO_LARGE "the message is larger than the limit of 16M"
 G_STATIC_ASSERT(LIMIT_MESSAGE_BYTES == 16 * MIB);
 
+/* Has the protocol's `end` called if no input comes for that long; 0 to stop. */
+void connection_limit_silence(struct connection *connection, int milliseconds);
+
 /* Hands no more input to the protocol, and closes once all is answered. */
 void connection_finish(struct connection *connection);

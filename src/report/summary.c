@@ -168,9 +168,10 @@ static void print_causes(FILE *out, const json_t *summary, const char *run)
         }
         end_line(out);
         failure_print(out, "", cause);
-        say_line(out, STYLE_FAINT, "  in %" PRId64 " trial%s of %s, %s; see: paddock show %s %s",
-                 count, text_plural(count), text_of(cause, "scenario"), text_of(cause, "variant"),
-                 folder, text_of(cause, "trial"));
+        say_line(out, STYLE_FAINT,
+                 "  in %" PRId64 " trial%s; for one of %s, %s: paddock show %s %s", count,
+                 text_plural(count), text_of(cause, "scenario"), text_of(cause, "variant"), folder,
+                 text_of(cause, "trial"));
     }
     if (left_out > 0) {
         end_line(out);
@@ -197,6 +198,9 @@ static void print_setting(FILE *out, const json_t *summary, const char *run)
     if (json_get_integer(tokens, "input") > 0)
         say_line(out, STYLE_FAINT, "tokens: %" PRId64 " in, %" PRId64 " out",
                  json_get_integer(tokens, "input"), json_get_integer(tokens, "output"));
+    if (json_get_integer(summary, "trials") < json_get_integer(summary, "planned"))
+        say_line(out, STYLE_WARNING, "unfinished: %" PRId64 " of %" PRId64 " trials have a verdict",
+                 json_get_integer(summary, "trials"), json_get_integer(summary, "planned"));
     int64_t unselected = json_get_integer(summary, "unselected_variants");
     if (unselected > 0)
         say_line(out, STYLE_FAINT, "not selected: %" PRId64 " variant%s", unselected,

@@ -38,7 +38,9 @@ static bool is_selected(const char *only, const struct scenario *scenario,
                         const struct variant *variant)
 {
     g_autofree char *full_name = g_strconcat(scenario->name, "/", variant->name, NULL);
-    return !only || selects(only, variant->name) || selects(only, full_name);
+    const char *from_case = strchr(full_name, '/') + 1;
+    return !only || selects(only, variant->name) || selects(only, full_name) ||
+           selects(only, from_case);
 }
 
 bool plan_select(struct plan *plan, const struct suite *suite, const char *only, GError **error)
@@ -59,9 +61,9 @@ bool plan_select(struct plan *plan, const struct suite *suite, const char *only,
     }
     if (plan->entries->len == 0)
         return fail_input(error,
-                          "--only \"%s\" selects nothing; it matches VARIANT, SCENARIO or "
-                          "SCENARIO/VARIANT",
-                          only);
+                          "--only \"%s\" selects nothing; it names a scenario, a case or a "
+                          "variant, as in \"%s/clean\"",
+                          only, ((const struct scenario *)suite->scenarios->pdata[0])->name);
     return plan_size(plan) <= LIMIT_TRIALS ||
            fail_input(error, "%" PRId64 " trials are more than the limit of %d", plan_size(plan),
                       LIMIT_TRIALS);

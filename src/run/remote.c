@@ -9,27 +9,52 @@ struct remote {
     struct trial *trial;
     int64_t time_ms;
     struct event *deadline;
-    bool ended;
+    struct event *settled;
+    char *answer; /* or NULL */
+    enum {
+        REMOTE_OPEN,
+        REMOTE_FINISHED,
+        REMOTE_LATE
+    } state;
+    bool concluded;
     void (*graded)(json_t *line, const GError *error, void *context);
     void *context;
 };
 
-static void end(struct remote *remote, const struct ending *ending)
+static void conclude(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
-    if (remote->ended)
+    struct remote *remote = context;
+    if (remote->concluded)
         return;
-    remote->ended = true;
+    remote->concluded = true;
+    session_when_idle(trial_session(remote->trial), NULL);
+    g_autofree char *limit = text_duration(remote->time_ms);
+    g_autofree char *lateness = g_strconcat("ran past its time limit of ", limit, NULL);
+    bool late = remote->state == REMOTE_LATE;
+    trial_end(remote->trial,
+              &(struct ending){.name = late ? "time" : ENDING_EXIT,
+                               .description = late ? lateness : "finished",
+                               .answer = remote->answer ? span_of_text(remote->answer)
+                                                        : (struct span){0}});
+}
+
+/* A call that has arrived takes effect, even if the agent did not wait for it. */
+static void settle(struct remote *remote)
+{
     event_del(remote->deadline);
-    trial_end(remote->trial, ending);
+    remote->settled = loop_after(event_get_base(remote->deadline), LIMIT_SETTLE_SECONDS * 1000LL,
+                                 conclude, remote);
+    session_when_idle(trial_session(remote->trial), remote->settled);
 }
 
 /* If the session halted, the trial gives that as the reason instead. */
 static void on_deadline(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
     struct remote *remote = context;
-    g_autofree char *limit = text_duration(remote->time_ms);
-    g_autofree char *description = g_strconcat("ran past its time limit of ", limit, NULL);
-    end(remote, &(struct ending){.name = "time", .description = description});
+    if (remote_has_ended(remote))
+        return;
+    remote->state = REMOTE_LATE;
+    settle(remote);
 }
 
 static void on_halt(void *context)
@@ -60,7 +85,7 @@ struct remote *remote_begin(struct run *run, const struct host *host, const stru
     options.spec.entry.script = NULL;
     remote->deadline = loop_after(host->loop, remote->time_ms, on_deadline, remote);
     remote->trial = trial_begin(&options);
-    remote->ended = !trial_session(remote->trial);
+    remote->concluded = !trial_session(remote->trial);
     return remote;
 }
 
@@ -71,25 +96,32 @@ struct session *remote_session(const struct remote *remote)
 
 bool remote_has_ended(const struct remote *remote)
 {
-    return remote->ended;
+    return remote->concluded || remote->state != REMOTE_OPEN;
 }
 
-void remote_finish(struct remote *remote, struct span answer)
+void remote_finish(struct remote *remote, const char *answer)
 {
-    end(remote, &(struct ending){.name = ENDING_EXIT, .description = "finished", .answer = answer});
+    if (remote_has_ended(remote))
+        return;
+    remote->state = REMOTE_FINISHED;
+    remote->answer = g_strdup(answer);
+    settle(remote);
 }
 
 void remote_interrupt(struct remote *remote)
 {
-    if (remote->ended)
+    if (remote_has_ended(remote))
         return;
     trial_interrupt(remote->trial);
-    remote_finish(remote, (struct span){0});
+    session_close(trial_session(remote->trial));
+    remote_finish(remote, NULL);
 }
 
 void remote_free(struct remote *remote)
 {
     trial_free(remote->trial);
     event_free(remote->deadline);
+    g_clear_pointer(&remote->settled, event_free);
+    g_free(remote->answer);
     g_free(remote);
 }

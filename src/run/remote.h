@@ -15,8 +15,8 @@ struct remote *remote_begin(struct run *run, const struct host *host, const stru
 struct session *remote_session(const struct remote *remote);
 bool remote_has_ended(const struct remote *remote);
 
-/* Each does nothing if it has ended. `answer` may have NULL bytes. */
-void remote_finish(struct remote *remote, struct span answer);
+/* Each does nothing if it has ended. `answer` may be NULL. */
+void remote_finish(struct remote *remote, const char *answer);
 void remote_interrupt(struct remote *remote);
 
 void remote_free(struct remote *remote);

@@ -84,8 +84,9 @@ static json_t *store_manifest(const struct run *run, GError **error)
         "{si ss ss ss sI sI sI sb so sO sO}", "format", STORE_FORMAT, "paddock", PADDOCK_VERSION,
         "began", began, "stage", "mock", "seed", (json_int_t)run->plan->seed, "trials_per_variant",
         (json_int_t)run->plan->trials, "unselected_variants", (json_int_t)run->plan->unselected,
-        "served", !run->options.agents, "sandbox", sandboxes_describe(run->sandboxes), "files",
-        files, "scenarios", scenarios);
+        "served", !run->options.agents, "sandbox",
+        run->options.agents ? sandboxes_describe(run->sandboxes) : json_null(), "files", files,
+        "scenarios", scenarios);
     describe_origin(run, manifest);
     return store_write(run->store, STORE_MANIFEST, manifest, error) ? g_steal_pointer(&manifest)
                                                                     : NULL;

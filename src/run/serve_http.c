@@ -100,12 +100,23 @@ static void stop(struct serving *serving)
     check_finished(serving);
 }
 
+/* A failure's message holds the expected value, which the agent must not learn for its next trial.
+ */
+static json_t *shown_to(const struct http_request *request, const struct serving *serving,
+                        json_t *line)
+{
+    json_t *shown = json_copy(line);
+    if (!bears(request, &serving->token))
+        json_object_del(shown, "failures");
+    return shown;
+}
+
 static void on_graded(json_t *line, const GError *error, void *context)
 {
     struct offer *offer = context;
     struct serving *serving = offer->serving;
     if (offer->waiting && line && !error && remote_session(offer->remote))
-        respond(offer->waiting, 200, json_incref(line));
+        respond(offer->waiting, 200, shown_to(offer->waiting->request, serving, line));
     else if (offer->waiting)
         respond(offer->waiting, 500, error_result("Paddock failed in this trial"));
     g_hash_table_remove(serving->open, offer->spec.id);
@@ -165,7 +176,7 @@ static void finish_trial(struct offer *offer, struct http_exchange *exchange)
     g_autofree char *text =
         answer && !json_is_null(answer) ? json_plain_text(answer) : g_strdup("");
     offer->waiting = exchange;
-    remote_finish(offer->remote, span_of_text(text));
+    remote_finish(offer->remote, text);
 }
 
 static void handle(struct http_exchange *exchange, void *context)

@@ -22,7 +22,7 @@ static void on_graded(json_t *line G_GNUC_UNUSED, const GError *error, void *con
 static void on_hang_up(void *context)
 {
     const struct serving *serving = context;
-    remote_finish(serving->remote, (struct span){0});
+    remote_finish(serving->remote, NULL);
 }
 
 static void on_interrupt(evutil_socket_t signal G_GNUC_UNUSED, short what G_GNUC_UNUSED,

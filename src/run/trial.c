@@ -18,7 +18,8 @@ struct trial {
     struct event *resume; /* takes the next step of grading, from the loop */
     GError *error;        /* Paddock's first failure */
     bool interrupted;
-    json_t *end; /* the last record, from trial_end() on */
+    bool workspace_lost; /* the agent changed more than could be kept */
+    json_t *end;         /* the last record, from trial_end() on */
 
     /* What grading has yet to wait for. */
     GQueue checks;
@@ -89,7 +90,6 @@ static bool close_and_grade(struct trial *trial, json_t *line)
         set_ending(trial->end, ENDING_INTERRUPTED, "was interrupted");
     record(trial, json_incref(trial->end));
     json_object_set(line, "seconds", json_object_get(trial->end, "time"));
-    json_object_set_new(line, "trace", chain_seal(trial->trace));
 
     g_autoptr(GError) error = NULL;
     g_autoptr(trial_evidence) evidence = read_evidence(trial, &error);
@@ -102,6 +102,14 @@ static bool close_and_grade(struct trial *trial, json_t *line)
     return true;
 }
 
+/* The verdict goes into the chain too, so that trials.jsonl cannot be edited unnoticed. */
+static void seal(struct trial *trial, json_t *line, bool has_verdict)
+{
+    if (has_verdict)
+        chain_append(trial->trace, evidence_verdict_record(line), NULL);
+    json_object_set_new(line, "trace", chain_seal(trial->trace));
+}
+
 static void conclude(struct trial *trial)
 {
     g_autoptr(json_t) line = trial_identity(&trial->options.spec);
@@ -111,6 +119,8 @@ static void conclude(struct trial *trial)
         has_verdict = close_and_grade(trial, line);
     else
         grade_without_evidence(trial, line);
+    if (trial->end)
+        seal(trial, line, has_verdict);
     trial->options.graded(has_verdict ? line : NULL, trial->options.context);
 }
 
@@ -179,8 +189,13 @@ static void gather_or_conclude(evutil_socket_t fd G_GNUC_UNUSED, short what G_GN
         if (check->kind == CHECK_SAME_STATE && !trial->reference &&
             start_reference(trial, &trial->error))
             return;
-        if ((check->kind == CHECK_COMMAND || check->kind == CHECK_JUDGE) &&
-            start_on_evidence(trial, check, &trial->error))
+        /* It would see a workspace without some of the agent's changes, and could pass by that. */
+        if (check->kind == CHECK_COMMAND && trial->workspace_lost)
+            record(trial,
+                   json_pack("{ss ss sb ss}", "type", "command", "check", check->name, "held",
+                             false, "message", "the final workspace could not be kept whole"));
+        else if ((check->kind == CHECK_COMMAND || check->kind == CHECK_JUDGE) &&
+                 start_on_evidence(trial, check, &trial->error))
             return;
     }
     conclude(trial);
@@ -242,14 +257,26 @@ static json_t *end_record(const struct trial *trial, const struct ending *ending
 }
 
 /* An ERROR_INPUT means that the agent went past the limit of that name. */
-static void note_halt(struct trial *trial, const GError *halt, const char *limit, const char *lead)
+static void note_halt(struct trial *trial, const GError *halt, const char *limit)
 {
     if (!halt || halt->code == ERROR_SYSTEM) {
         note_failure(trial, halt);
         return;
     }
-    g_autofree char *description = g_strconcat(lead, halt->message, NULL);
-    set_ending(trial->end, limit, description);
+    set_ending(trial->end, limit, halt->message);
+}
+
+static void record_workspace(struct trial *trial)
+{
+    g_autoptr(GError) error = NULL;
+    if (workspace_record(&trial->workspace, trial->trace, &error))
+        return;
+    trial->workspace_lost = true;
+    if (error->code == ERROR_INPUT)
+        g_prefix_error(&error, "left a workspace that cannot be kept: ");
+    if (error->code == ERROR_SYSTEM ||
+        json_is_text(json_object_get(trial->end, "ending"), ENDING_EXIT))
+        note_halt(trial, error, "workspace");
 }
 
 void trial_end(struct trial *trial, const struct ending *ending)
@@ -261,13 +288,14 @@ void trial_end(struct trial *trial, const struct ending *ending)
     bool failed = strcmp(ending->name, ENDING_ERROR) == 0;
     if (failed)
         fail_system(&trial->error, "%s", ending->description);
-    note_halt(trial, session_halt(trial->session), session_halt_name(trial->session), "");
+    note_halt(trial, session_halt(trial->session), session_halt_name(trial->session));
     record_state(trial, trial->session, "state");
 
-    g_autoptr(GError) error = NULL;
-    if (!failed && !trial->interrupted)
-        workspace_record(&trial->workspace, trial->trace, &error);
-    note_halt(trial, error, "disk", "left a workspace that cannot be kept: ");
+    if (!failed)
+        record_workspace(trial);
+    const char *doubt = session_doubt(trial->session);
+    if (doubt && !trial->error && !trial->interrupted && !session_halt(trial->session))
+        fail_system(&trial->error, "%s", doubt);
 
     FOR_EACH (struct check *, check, scenario->rules)
         g_queue_push_tail(&trial->checks, check);

@@ -26,6 +26,9 @@ struct session {
     bool closed;
     GError *halt;
     const char *halt_name;
+    char *doubt;
+    int64_t values;     /* in all arguments */
+    struct event *idle; /* see session_when_idle() */
     struct budget_limits spent;
     GHashTable *first_replies; /* for idempotency keys; NULL until one is used */
 
@@ -88,6 +91,9 @@ void call_finish(struct call *call);
 
 /* The last but freeing: halts the session if the job's end says to. */
 void call_heed(const struct call *call, const struct job_end *end);
+
+/* Notes why the trial proves nothing, unless the tool only reads. */
+void session_doubt_tool(struct session *session, const struct tool *tool, const char *doubt);
 
 /* Spends one action of the budget, or returns a new sentence that says which part is spent. */
 char *budget_spend(struct session *session, bool writes);

@@ -65,6 +65,7 @@ void session_free(struct session *session)
     state_free(session->state);
     g_clear_pointer(&session->first_replies, g_hash_table_unref);
     g_clear_error(&session->halt);
+    g_free(session->doubt);
     g_free(session);
 }
 
@@ -102,6 +103,9 @@ static bool has_room(const struct session *session, GError **error)
         return true;
     if (session->actions >= LIMIT_ACTIONS)
         return fail_input(error, "went past the limit of %d actions", LIMIT_ACTIONS);
+    if (session->values > LIMIT_ACTION_VALUES)
+        return fail_input(error, "went past the limit of %d values in its arguments",
+                          LIMIT_ACTION_VALUES);
     if (chain_size(session->options.trace) < LIMIT_ACTION_BYTES)
         return true;
     g_autofree char *limit = text_size(LIMIT_ACTION_BYTES);
@@ -121,6 +125,7 @@ json_int_t session_record_intent(struct session *session, const struct intent *i
         halt(session, full, "actions");
         return 0;
     }
+    session->values += json_count_values(intent->args);
     json_int_t seq = ++session->actions;
     json_t *record = json_pack(
         "{ss sI sf ss so sO? ss ss? so* so* ss* so*}", "type", "intent", "seq", seq, "time",
@@ -182,6 +187,25 @@ void call_finish(struct call *call)
     g_queue_unlink(&call->session->under_way, &call->link);
     if (call->finished)
         *call->finished = true;
+    session_when_idle(call->session, call->session->idle);
+}
+
+void session_when_idle(struct session *session, struct event *event)
+{
+    session->idle = event;
+    if (event && session->under_way.length == 0)
+        event_active(g_steal_pointer(&session->idle), EV_TIMEOUT, 0);
+}
+
+void session_doubt_tool(struct session *session, const struct tool *tool, const char *doubt)
+{
+    if (doubt && !session->doubt && tool->effect != EFFECT_READ)
+        session->doubt = g_strdup_printf("the mock of %s %s", tool->name, doubt);
+}
+
+const char *session_doubt(const struct session *session)
+{
+    return session->doubt;
 }
 
 void call_heed(const struct call *call, const struct job_end *end)

@@ -59,6 +59,12 @@ void session_wait(struct session *session, bool waiting);
 /* Closes the session for `cause`, which session_halt() then gives. Only the first counts. */
 void session_fail(struct session *session, const GError *cause);
 
+/* Makes `event` active once nothing is under way. NULL to stop. */
+void session_when_idle(struct session *session, struct event *event);
+
+/* Why it is not known what one of its writes would have done, or NULL. */
+const char *session_doubt(const struct session *session);
+
 /* Cancels what is under way. Later calls are recorded and refused. */
 void session_close(struct session *session);
 

@@ -50,6 +50,7 @@ static void on_finish(struct job *job, const struct job_end *end)
                                 .headers = end->headers};
     call_finish(&call->call);
     session_record_outcome(call->call.session, call->call.seq, end, NULL);
+    session_doubt_tool(call->call.session, job->tool, end->doubt);
     call_heed(&call->call, end);
     if (call->first) {
         call->first->reply = reply;
@@ -72,7 +73,7 @@ static json_t *with_defaults(const struct tool *tool, json_t *args)
 }
 
 /* A new sentence for the agent, or NULL if the call is well-formed. */
-static char *objection(const struct session *session, const struct tool *tool,
+static char *objection(struct session *session, const struct tool *tool,
                        const struct intent *intent)
 {
     if (!tool) {
@@ -82,7 +83,10 @@ static char *objection(const struct session *session, const struct tool *tool,
     g_autofree char *reason = NULL;
     if (!schema_validate(tool->input, intent->args, &reason))
         return g_strconcat("bad arguments: ", reason, NULL);
-    return session->closed ? g_strdup(TRIAL_ENDED) : NULL;
+    if (!session->closed)
+        return NULL;
+    session_doubt_tool(session, tool, "was still to be called when the trial ended");
+    return g_strdup(TRIAL_ENDED);
 }
 
 static void refuse(const struct tool *tool, const char *reason, int status, reply_callback *reply,

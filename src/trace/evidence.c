@@ -57,6 +57,8 @@ static void add_record(json_t *record, void *context)
         replace(&evidence->start, record);
     else if (json_is_text(type, "end"))
         replace(&evidence->end, record);
+    else if (json_is_text(type, "verdict"))
+        replace(&evidence->verdict, record);
     else if (json_is_text(type, "state"))
         json_array_append(evidence->state_changes, record);
     else if (json_is_text(type, "reference"))
@@ -124,7 +126,17 @@ void evidence_free(struct evidence *evidence)
     json_decref(evidence->files);
     json_decref(evidence->commands);
     json_decref(evidence->end);
+    json_decref(evidence->verdict);
     g_free(evidence);
+}
+
+json_t *evidence_verdict_record(const json_t *trial)
+{
+    g_autoptr(json_t) judged = json_copy((json_t *)trial);
+    json_object_del(judged, "trace");
+    g_autofree char *text = json_text(judged);
+    return json_pack("{ss sO? ss}", "type", "verdict", "verdict", json_object_get(trial, "verdict"),
+                     "line", digest_of(text, strlen(text)).hex);
 }
 
 json_t *action_row(const struct action *action)

@@ -30,12 +30,16 @@ typedef struct evidence {
     json_t *files;             /* paths to what `file` checks found there */
     json_t *commands;          /* names of `command` and `judge` checks to how they ended */
     json_t *end;               /* NULL if the trace has none */
+    json_t *verdict;           /* likewise */
 } trial_evidence;
 
 struct evidence *evidence_read(const struct store *store, const char *id, const json_t *seal,
                                GError **error);
 void evidence_free(struct evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(trial_evidence, evidence_free)
+
+/* The new last record of the trial with that line in trials.jsonl. */
+json_t *evidence_verdict_record(const json_t *trial);
 
 /* A new object with the columns of the table `actions`, in order. */
 json_t *action_row(const struct action *action);

@@ -118,7 +118,7 @@ struct store *store_open(const char *path, GError **error)
     }
     g_autoptr(run_store) store = open_folder(last ? target : path);
     if (store->folder < 0)
-        fail_input(error, "%s: %s", path, g_strerror(errno));
+        fail_input(error, "%s: %s", store->path, g_strerror(errno));
     else if (!store_has(store, STORE_MANIFEST))
         fail_input(error, "%s is not a run: it has no " STORE_MANIFEST, path);
     else

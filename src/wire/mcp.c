@@ -149,18 +149,57 @@ bool mcp_params_mirrored(json_t *schema, const json_t *args, const struct http_r
     return true;
 }
 
+/* Follows only the strings and brackets of what may not be JSON, to find method and params.name. */
+struct scan {
+    int depth;
+    struct span string;  /* the last one */
+    struct span keys[2]; /* the last at each of the first two depths */
+    bool after_colon;
+    bool is_call;
+    struct span name;
+};
+
+static struct span take_string(struct span *text)
+{
+    size_t length = 0;
+    while (length < text->length && text->bytes[length] != '"')
+        length += text->bytes[length] == '\\' ? 2 : 1;
+    struct span string = span_take(text, length);
+    span_take(text, 1);
+    return string;
+}
+
+static void scan_next(struct scan *scan, struct span *text)
+{
+    char byte = *span_take(text, 1).bytes;
+    bool is_value = scan->after_colon;
+    if (!g_ascii_isspace(byte))
+        scan->after_colon = byte == ':';
+    scan->depth += (byte == '{') - (byte == '}');
+    if (byte == ':' && (scan->depth == 1 || scan->depth == 2))
+        scan->keys[scan->depth - 1] = scan->string;
+    if (byte != '"')
+        return;
+    scan->string = take_string(text);
+    if (is_value && scan->depth == 1 && span_is(scan->keys[0], "method"))
+        scan->is_call |=
+            span_is(scan->string, "tools/call") || span_is(scan->string, "tools\\/call");
+    if (is_value && scan->depth == 2 && span_is(scan->keys[0], "params") &&
+        span_is(scan->keys[1], "name"))
+        scan->name = scan->string;
+}
+
 char *mcp_guess_tool(struct span text, const struct http_request *http)
 {
     g_autoptr(json_t) header = http ? header_value(http, "Mcp-Name") : NULL;
     if (header && g_strcmp0(http_header(http, "Mcp-Method"), "tools/call") == 0)
         return json_plain_text(header);
-    g_autoptr(GRegex) call = g_regex_new("^(?=.*?\"tools/call\").*?\"name\"\\s*:\\s*\"([\\w.-]+)\"",
-                                         G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (text.length == 0 ||
-        !g_regex_match_full(call, text.bytes, (gssize)text.length, 0, 0, &match, NULL))
-        return NULL;
-    return g_match_info_fetch(match, 1);
+    struct scan scan = {0};
+    while (text.length > 0)
+        scan_next(&scan, &text);
+    return scan.is_call && scan.name.bytes
+               ? g_utf8_make_valid(scan.name.bytes, (gssize)scan.name.length)
+               : NULL;
 }
 
 static json_t *server_info(void)
