@@ -75,7 +75,7 @@ const struct key_table before_keys = {"\"before\"", KEYS(
 
 const struct key_table step_keys = {"a step", KEYS(
     {"tool", KEY_CHOICE}, {"write", KEY_CHOICE}, {"answer", KEY_CHOICE},
-    {"args", KEY_OPTIONAL}, {"text", KEY_OPTIONAL})};
+    {"args", KEY_OPTIONAL}, {"text", KEY_OPTIONAL}, {"fails", KEY_OPTIONAL})};
 
 const struct key_table fault_keys = {"a fault", KEYS(
     {"name", KEY_REQUIRED}, {"tool", KEY_REQUIRED}, {"kind", KEY_REQUIRED},

@@ -106,6 +106,7 @@ struct step {
     char *name;   /* the tool, or the workspace-relative path */
     json_t *args; /* an object */
     char *text;   /* the file's contents, or the answer */
+    bool fails;   /* a call that is meant to end in an error */
 };
 
 struct agent_config {

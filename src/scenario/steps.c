@@ -79,7 +79,9 @@ static bool read_step(struct step *step, const struct world *world, const struct
         return false;
     step->kind = field_word(head->key, "step", kinds, error);
     if (!keys_check_belongs(map, "args", step->kind == STEP_TOOL, "\"tool\"", error) ||
-        !keys_check_belongs(map, "text", step->kind == STEP_WRITE, "\"write\"", error))
+        !keys_check_belongs(map, "text", step->kind == STEP_WRITE, "\"write\"", error) ||
+        !keys_check_belongs(map, "fails", step->kind == STEP_TOOL, "\"tool\"", error) ||
+        !field_bool(map, "fails", &step->fails, error))
         return false;
     if (step->kind == STEP_WRITE)
         return read_write(step, map, error);
