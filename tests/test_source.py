@@ -11,7 +11,7 @@ LIMITS = ROOT / "src/base/limits.h"
 LAYERS = [
     "cli",
     "report ladder",
-    "run",
+    "run starter",
     "door agent",
     "seam",
     "executor grade",
