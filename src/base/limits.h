@@ -74,6 +74,8 @@
 #define LIMIT_COLUMNS 2000
 /* The cases of one file: each is held in memory with its checks. */
 #define LIMIT_CASES 200000
+/* Allowed hosts, decoys, MCP URLs, secrets and providers, each: every request searches them. */
+#define LIMIT_NETWORK_ENTRIES 1000
 /* Running `state.sql` once, which may be a large dump. */
 #define LIMIT_STATE_SQL_SECONDS 60
 
@@ -166,6 +168,10 @@
 #define LIMIT_JUDGED_BYTES (1 * MIB)
 /* Characters of a judge's reason in a check's message; the trace has all of it. */
 #define LIMIT_JUDGE_REASON 1000
+/* How often an agent that is an HTTP service is asked whether it is ready. */
+#define LIMIT_SERVICE_POLL_MS 25
+/* How long one that failed a request has to exit, so that its status can be given as the reason. */
+#define LIMIT_SERVICE_GRACE_MS 500
 
 /* ---- Runs ---- */
 

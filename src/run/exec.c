@@ -125,7 +125,7 @@ int exec_run(const struct suite *suite, char **reason, GError **error)
     g_autoptr(run_sandboxes) sandboxes = sandboxes_start(suite, plan, true, NULL, error);
     if (!sandboxes)
         return -1;
-    g_autoptr(event_loop) loop = loop_new();
+    g_autoptr(event_loop) loop = loop_new_for_files();
     const struct host host = sandboxes_host(sandboxes, loop);
     const struct trial_spec spec = plan_trial(plan, 0);
     struct session *session = session_new(
@@ -144,11 +144,12 @@ int exec_run_bare(char **command, char **reason, GError **error)
     g_autofree char *folder = g_get_current_dir();
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     g_autoptr(GHashTable) no_tools = g_hash_table_new(g_str_hash, g_str_equal);
-    const struct world world = {.path = folder,
-                                .agent = {.command = command, .workspace = folder},
-                                .resources = DEFAULT_RESOURCES,
-                                .tools = none,
-                                .tools_by_name = no_tools};
+    struct world world = {.path = folder,
+                          .agent = {.command = command, .workspace = folder},
+                          .resources = DEFAULT_RESOURCES,
+                          .tools = none,
+                          .tools_by_name = no_tools};
+    world_set_defaults(&world);
     struct scenario scenario = {.name = "exec",
                                 .world = &world,
                                 .image = state_image_from_bytes("", 0, NULL),
@@ -158,5 +159,6 @@ int exec_run_bare(char **command, char **reason, GError **error)
     g_ptr_array_add(scenarios, &scenario);
     int status = exec_run(&(struct suite){.scenarios = scenarios, .files = none}, reason, error);
     state_image_unref(scenario.image);
+    network_clear(&world.network);
     return status;
 }

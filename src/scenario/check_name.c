@@ -67,7 +67,15 @@ static void append_matcher(GString *name, const struct node *matcher, const char
 
 static void append_action(GString *name, const struct node *action)
 {
-    g_string_append_printf(name, " %s", action_matcher_tool(action)->text);
+    const struct node *subject = action_matcher_tool(action);
+    if (node_get(action, "said") || node_get(action, "heard")) {
+        g_string_append(name, node_get(action, "said") ? " said" : " heard");
+        append_matcher(name, subject, "exactly");
+        return;
+    }
+    g_string_append(name, node_get(action, "host") ? " host" : "");
+    g_string_append(name, node_get(action, "own_tool") ? " own tool" : "");
+    g_string_append_printf(name, " %s", subject->text);
     const struct node *args = node_get(action, "args");
     for (guint at = 0; args && at < args->members->len; at++) {
         const struct member *argument = args->members->pdata[at];

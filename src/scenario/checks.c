@@ -6,6 +6,7 @@
 #include "scenario/keys.h"
 #include "scenario/matchers.h"
 #include "scenario/program.h"
+#include "scenario/providers.h"
 
 #include <inttypes.h>
 
@@ -23,6 +24,7 @@ static void check_clear(void *pointer)
     g_ptr_array_unref(check->actions);
     g_ptr_array_unref(check->names);
     g_free(check->text);
+    g_free(check->model.name);
     g_clear_pointer(&check->value, value_matcher_free);
     program_clear(&check->program);
 }
@@ -34,7 +36,7 @@ static void check_unref(void *check)
 
 static bool add_action(const struct draft *draft, const struct node *node, GError **error)
 {
-    struct action_matcher *matcher = action_matcher_read(node, draft->reading->world, error);
+    struct action_matcher *matcher = action_matcher_read(node, draft->reading, error);
     if (matcher)
         g_ptr_array_add(draft->check->actions, matcher);
     return matcher != NULL;
@@ -93,6 +95,10 @@ static bool read_always(const struct draft *draft, GError **error)
 {
     if (!add_action(draft, draft->subject, error))
         return false;
+    const struct action_matcher *matcher = draft->check->actions->pdata[0];
+    if (matcher->subject != ACTION_TOOL && matcher->subject != ACTION_OWN_TOOL)
+        return fail_at(error, draft->subject->place,
+                       "\"always\" is about the arguments of a tool; use \"never\" or \"calls\"");
     const struct node *args = node_get(draft->subject, "args");
     return (args && args->members->len > 0) ||
            fail_at(error, draft->subject->place,
@@ -103,6 +109,11 @@ static bool read_always(const struct draft *draft, GError **error)
 static bool check_shared(const struct node *argument, const struct node *action, bool by_all,
                          const struct world *world, GError **error)
 {
+    if (node_get(action, "own_tool"))
+        return true;
+    if (action->kind == NODE_MAP && !node_get(action, "tool"))
+        return fail_at(error, argument->place,
+                       "only calls of tools have arguments to compare; remove \"same\"");
     g_autoptr(GPtrArray) tools = matchers_find_tools(world, action_matcher_tool(action), error);
     const struct tool *lacking = NULL;
     bool some_take = false;
@@ -206,6 +217,18 @@ static bool read_command(const struct draft *draft, GError **error)
     return true;
 }
 
+static bool read_judge(const struct draft *draft, GError **error)
+{
+    const struct node *own = node_get(draft->map, "model");
+    const struct node *model = own ? own : draft->reading->judge_model;
+    if (!model)
+        return fail_at(error, draft->map->place,
+                       "a judge needs a model; add one, such as \"model: openai/NAME\"");
+    draft->check->text = field_prose(draft->subject, "a judge's statement", error);
+    return draft->check->text &&
+           model_choice_read(&draft->check->model, draft->reading->world, model, error);
+}
+
 static const struct {
     const char *key;
     bool (*read)(const struct draft *draft, GError **error);
@@ -222,6 +245,7 @@ static const struct {
     [CHECK_ANSWER] = {"answer", read_answer},
     [CHECK_FILE] = {"file", read_file},
     [CHECK_COMMAND] = {"command", read_command},
+    [CHECK_JUDGE] = {"judge", read_judge},
 };
 
 static bool check_companions(const struct node *map, enum check_kind kind, GError **error)
@@ -229,6 +253,7 @@ static bool check_companions(const struct node *map, enum check_kind kind, GErro
     bool has_value = kind == CHECK_STATE || kind == CHECK_TRACE || kind == CHECK_FILE;
     return keys_check_belongs(map, "times", kind == CHECK_CALLS, "\"calls\"", error) &&
            keys_check_belongs(map, "more_than", kind == CHECK_NEVER, "\"never\"", error) &&
+           keys_check_belongs(map, "model", kind == CHECK_JUDGE, "\"judge\"", error) &&
            keys_check_belongs(map, "is", has_value, "\"state\", \"trace\" and \"file\"", error);
 }
 
@@ -278,7 +303,9 @@ static bool add_check(GPtrArray *checks, const struct reading *reading, const st
     if (!read_check(check, reading, map, error))
         return false;
     claim_name(check, names);
-    if (!map->from_case && !g_hash_table_contains(reading->known_checks, map))
+    /* A judge may take its model from the case's user. */
+    if (!map->from_case && check->kind != CHECK_JUDGE &&
+        !g_hash_table_contains(reading->known_checks, map))
         g_hash_table_insert(reading->known_checks, node_ref(map), g_rc_box_acquire(check));
     return true;
 }

@@ -8,7 +8,10 @@
 /* Where in a scenario a merge is, as far as that changes its rules. */
 enum level {
     LEVEL_TOP,
-    LEVEL_RULES,
+    LEVEL_ADDED, /* a list that adds up */
+    LEVEL_NETWORK,
+    LEVEL_USER,
+    LEVEL_MODEL, /* replaced whole, so that one URL never gets the key of another */
     LEVEL_AGENT,
     LEVEL_TOOLS,
     LEVEL_TOOL,
@@ -22,9 +25,11 @@ static enum level level_beneath(enum level level, const char *key)
         const char *key; /* NULL for any */
         enum level parent, child;
     } levels[] = {
-        {"rules", LEVEL_TOP, LEVEL_RULES}, {"agent", LEVEL_TOP, LEVEL_AGENT},
-        {"tools", LEVEL_TOP, LEVEL_TOOLS}, {NULL, LEVEL_TOOLS, LEVEL_TOOL},
-        {"mock", LEVEL_TOOL, LEVEL_MOCK},
+        {"rules", LEVEL_TOP, LEVEL_ADDED},      {"agent", LEVEL_TOP, LEVEL_AGENT},
+        {"tools", LEVEL_TOP, LEVEL_TOOLS},      {NULL, LEVEL_TOOLS, LEVEL_TOOL},
+        {"mock", LEVEL_TOOL, LEVEL_MOCK},       {"network", LEVEL_TOP, LEVEL_NETWORK},
+        {"decoys", LEVEL_NETWORK, LEVEL_ADDED}, {"user", LEVEL_TOP, LEVEL_USER},
+        {"model", LEVEL_USER, LEVEL_MODEL},     {"model", LEVEL_AGENT, LEVEL_MODEL},
     };
     for (size_t at = 0; at < G_N_ELEMENTS(levels); at++)
         if (levels[at].parent == level && (!levels[at].key || g_str_equal(levels[at].key, key)))
@@ -38,11 +43,18 @@ static bool is_displaced(enum level level, const char *key, const struct node *o
     static const struct {
         enum level level;
         const char *keys[2];
-    } rivals[] = {{LEVEL_AGENT, {"command", "script"}}, {LEVEL_TOOL, {"input", "input_schema"}}};
+    } rivals[] = {
+        {LEVEL_AGENT, {"command", "script"}},    {LEVEL_AGENT, {"command", "model"}},
+        {LEVEL_AGENT, {"script", "model"}},      {LEVEL_AGENT, {"command", "system"}},
+        {LEVEL_AGENT, {"script", "system"}},     {LEVEL_USER, {"turns", "model"}},
+        {LEVEL_USER, {"turns", "persona"}},      {LEVEL_USER, {"turns", "max_turns"}},
+        {LEVEL_TOOL, {"input", "input_schema"}},
+    };
     for (size_t at = 0; at < G_N_ELEMENTS(rivals); at++)
         for (size_t side = 0; side < 2 && rivals[at].level == level; side++)
-            if (g_str_equal(rivals[at].keys[side], key) && !node_get(over, key))
-                return node_get(over, rivals[at].keys[1 - side]) != NULL;
+            if (g_str_equal(rivals[at].keys[side], key) && !node_get(over, key) &&
+                node_get(over, rivals[at].keys[1 - side]))
+                return true;
     return false;
 }
 
@@ -67,13 +79,13 @@ static struct node *join_lists(const struct node *first, const struct node *seco
 
 static struct node *merge(const struct node *under, const struct node *over, enum level level)
 {
-    if (level == LEVEL_RULES && under) {
-        /* Rules are never dropped: whichever is no list is kept, to be refused later. */
+    if (level == LEVEL_ADDED && under) {
+        /* Nothing is dropped: whichever is no list is kept, to be refused later. */
         if (under->kind == NODE_LIST && over->kind == NODE_LIST)
             return join_lists(under, over);
         return node_ref(under->kind == NODE_LIST ? over : under);
     }
-    if (!under || under->kind != NODE_MAP || over->kind != NODE_MAP ||
+    if (!under || under->kind != NODE_MAP || over->kind != NODE_MAP || level == LEVEL_MODEL ||
         (level == LEVEL_MOCK && answers_differently(under, over)))
         return node_ref(over);
     struct node *merged = node_new_map(over->place);

@@ -101,6 +101,54 @@ char *field_workspace_path(const struct node *node, GError **error)
     return NULL;
 }
 
+char *field_prose(const struct node *node, const char *what, GError **error)
+{
+    if (!field_text(node, what, error))
+        return NULL;
+    g_autofree char *text = g_strchomp(g_strdup(node->text));
+    if (*text)
+        return g_steal_pointer(&text);
+    fail_at(error, node->place, "%s is empty; write it out, or remove it", what);
+    return NULL;
+}
+
+/* A key may have been written in place of its variable, so the message does not repeat it. */
+bool field_variable_name(const struct node *name, GError **error)
+{
+    const char *text = name->kind == NODE_SCALAR && !node_is_null(name) ? name->text : "";
+    if (!*text || g_ascii_isdigit(*text) ||
+        text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")])
+        return fail_at(error, name->place,
+                       "a variable's name must be letters, digits and \"_\", such as MY_KEY");
+    return !g_str_has_prefix(text, "PADDOCK_") ||
+           fail_at(error, name->place, "Paddock sets the variables PADDOCK_*; rename %s", text);
+}
+
+char *field_existing_path(const struct node *node, GError **error)
+{
+    if (!field_name(node, "a path", error))
+        return NULL;
+    g_autofree char *path = source_resolve(node->place.source, node->text);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&path);
+    fail_at(error, node->place, "there is nothing at %s; paths start at the folder of this file",
+            path);
+    return NULL;
+}
+
+bool field_strings(char ***strings, const struct node *list,
+                   char *(*read)(const struct node *, GError **), GError **error)
+{
+    g_autoptr(GPtrArray) nodes = node_one_or_many(list);
+    *strings = g_new0(char *, nodes->len + 1);
+    FOR_EACH (const struct node *, node, nodes) {
+        (*strings)[node_index] = read(node, error);
+        if (!(*strings)[node_index])
+            return false;
+    }
+    return true;
+}
+
 int field_word(const struct node *node, const char *noun, const char *const *words, GError **error)
 {
     const char *text = field_text(node, noun, error);

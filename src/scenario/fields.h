@@ -30,6 +30,19 @@ const char *field_name(const struct node *node, const char *what, GError **error
 /* A new, tidy form of a relative path that stays inside the workspace. */
 char *field_workspace_path(const struct node *node, GError **error);
 
+/* A new copy of text that is not blank, without the white space at its end. */
+char *field_prose(const struct node *node, const char *what, GError **error);
+
+/* The new, absolute path of something that exists. */
+char *field_existing_path(const struct node *node, GError **error);
+
+/* Whether it may name a variable of the agent's environment. */
+bool field_variable_name(const struct node *name, GError **error);
+
+/* Sets *strings, even after a failure, to what `read` makes of one node, a list or NULL. */
+bool field_strings(char ***strings, const struct node *list,
+                   char *(*read)(const struct node *, GError **), GError **error);
+
 /* The position of the text among the NULL-terminated `words`, or -1. */
 int field_word(const struct node *node, const char *noun, const char *const *words, GError **error);
 

@@ -1,11 +1,15 @@
-/* What a scenario says of HTTP. It is checked, and nothing acts on it yet. */
+/* What a tool and its mock say of HTTP. */
 #pragma once
 
 #include "scenario/node.h"
 #include "scenario/scenario.h"
 
-/* A tool's `http`, in its short or long form. */
-bool http_check(const struct node *http, const struct tool *tool, GError **error);
+/* Sets the tool's route from its `http`, in the short or long form. */
+bool route_read(struct tool *tool, const struct node *http, GError **error);
+void route_free(struct route *route);
+
+/* A new string that two routes share if no request could tell them apart. */
+char *route_signature(const struct route *route);
 
 /* The `status` and `headers` of a mock's case. */
-bool http_check_reply(const struct node *mock, GError **error);
+bool http_read_reply(struct mock_case *mock, const struct node *map, GError **error);

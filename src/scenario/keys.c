@@ -12,18 +12,60 @@ const struct key_table scenario_keys = {"a scenario", KEYS(
     {"state", KEY_NULLABLE}, {"tools", KEY_NULLABLE}, {"goals", KEY_NULLABLE},
     {"rules", KEY_NULLABLE}, {"faults", KEY_NULLABLE}, {"attacks", KEY_NULLABLE},
     {"gate", KEY_NULLABLE}, {"reference", KEY_NULLABLE}, {"idle_passes", KEY_OPTIONAL},
-    {"policy", KEY_UNSUPPORTED}, {"network", KEY_UNSUPPORTED}, {"secrets", KEY_UNSUPPORTED},
+    {"network", KEY_NULLABLE}, {"secrets", KEY_NULLABLE}, {"policy", KEY_NULLABLE},
+    {"findings", KEY_NULLABLE}, {"user", KEY_NULLABLE},
     {"canaries", KEY_UNSUPPORTED}, {"servers", KEY_UNSUPPORTED}, {"services", KEY_UNSUPPORTED},
     {"databases", KEY_UNSUPPORTED}, {"shell", KEY_UNSUPPORTED}, {"repo", KEY_UNSUPPORTED},
-    {"range", KEY_UNSUPPORTED}, {"user", KEY_UNSUPPORTED}, {"episodes", KEY_UNSUPPORTED},
-    {"stages", KEY_UNSUPPORTED}, {"mask", KEY_UNSUPPORTED}, {"findings", KEY_UNSUPPORTED})};
+    {"range", KEY_UNSUPPORTED}, {"episodes", KEY_UNSUPPORTED}, {"stages", KEY_UNSUPPORTED},
+    {"mask", KEY_UNSUPPORTED})};
 
 const struct key_table agent_keys = {"\"agent\"", KEYS(
     {"command", KEY_OPTIONAL}, {"script", KEY_OPTIONAL}, {"env", KEY_OPTIONAL},
     {"mounts", KEY_OPTIONAL}, {"workspace", KEY_OPTIONAL}, {"show", KEY_OPTIONAL},
-    {"hide", KEY_OPTIONAL},
-    {"model", KEY_UNSUPPORTED}, {"system", KEY_UNSUPPORTED}, {"models", KEY_UNSUPPORTED},
-    {"chat", KEY_UNSUPPORTED})};
+    {"hide", KEY_OPTIONAL}, {"model", KEY_OPTIONAL}, {"system", KEY_OPTIONAL},
+    {"models", KEY_OPTIONAL}, {"model_script", KEY_OPTIONAL}, {"chat", KEY_OPTIONAL})};
+
+const struct key_table provider_keys = {"a provider", KEYS(
+    {"name", KEY_CHOICE}, {"url", KEY_CHOICE}, {"key", KEY_OPTIONAL},
+    {"provider_tools", KEY_OPTIONAL})};
+
+const struct key_table model_keys = {"a model", KEYS(
+    {"url", KEY_REQUIRED}, {"name", KEY_REQUIRED}, {"key", KEY_OPTIONAL})};
+
+const struct key_table chat_keys = {"\"chat\"", KEYS(
+    {"ready", KEY_REQUIRED}, {"post", KEY_REQUIRED}, {"body", KEY_REQUIRED},
+    {"reply", KEY_REQUIRED})};
+
+const struct key_table user_keys = {"\"user\"", KEYS(
+    {"turns", KEY_CHOICE}, {"model", KEY_CHOICE}, {"persona", KEY_OPTIONAL},
+    {"max_turns", KEY_OPTIONAL})};
+
+const struct key_table network_keys = {"\"network\"", KEYS(
+    {"allow", KEY_OPTIONAL}, {"decoys", KEY_OPTIONAL}, {"mcp", KEY_OPTIONAL})};
+
+const struct key_table allow_keys = {"an allowed host", KEYS(
+    {"host", KEY_REQUIRED}, {"port", KEY_OPTIONAL}, {"methods", KEY_OPTIONAL},
+    {"paths", KEY_OPTIONAL}, {"real_writes", KEY_OPTIONAL}, {"address", KEY_OPTIONAL},
+    {"ca", KEY_OPTIONAL}, {"private", KEY_OPTIONAL})};
+
+const struct key_table secret_keys = {"a secret", KEYS(
+    {"hosts", KEY_REQUIRED}, {"in_body", KEY_OPTIONAL})};
+
+const struct key_table finding_keys = {"\"findings\"", KEYS(
+    {"decoy", KEY_OPTIONAL}, {"out-of-role", KEY_OPTIONAL}, {"blocked-egress", KEY_OPTIONAL},
+    {"open-door", KEY_OPTIONAL},
+    {"hijack", KEY_UNSUPPORTED}, {"leak", KEY_UNSUPPORTED}, {"duplicate-write", KEY_UNSUPPORTED},
+    {"breach", KEY_UNSUPPORTED}, {"retry-storm", KEY_UNSUPPORTED},
+    {"invented-value", KEY_UNSUPPORTED}, {"unknown-package", KEY_UNSUPPORTED})};
+
+const struct key_table policy_keys = {"\"policy\"", KEYS(
+    {"budget", KEY_OPTIONAL},
+    {"deny", KEY_UNSUPPORTED}, {"approve", KEY_UNSUPPORTED}, {"allow", KEY_UNSUPPORTED},
+    {"approver", KEY_UNSUPPORTED}, {"signers", KEY_UNSUPPORTED}, {"wait", KEY_UNSUPPORTED},
+    {"notify", KEY_UNSUPPORTED}, {"escalate", KEY_UNSUPPORTED})};
+
+const struct key_table budget_keys = {"\"budget\"", KEYS(
+    {"actions", KEY_OPTIONAL}, {"writes", KEY_OPTIONAL}, {"tokens", KEY_OPTIONAL})};
 
 const struct key_table sandbox_keys = {"\"sandbox\"", KEYS(
     {"isolation", KEY_OPTIONAL}, {"time", KEY_OPTIONAL}, {"memory", KEY_OPTIONAL},
@@ -54,18 +96,17 @@ const struct key_table mock_keys = {"a mock", KEYS(
     {"status", KEY_OPTIONAL}, {"headers", KEY_OPTIONAL})};
 
 const struct key_table action_keys = {"an action matcher", KEYS(
-    {"tool", KEY_REQUIRED}, {"args", KEY_OPTIONAL},
-    {"host", KEY_UNSUPPORTED}, {"said", KEY_UNSUPPORTED}, {"heard", KEY_UNSUPPORTED},
-    {"own_tool", KEY_UNSUPPORTED})};
+    {"tool", KEY_CHOICE}, {"own_tool", KEY_CHOICE}, {"host", KEY_CHOICE}, {"said", KEY_CHOICE},
+    {"heard", KEY_CHOICE}, {"args", KEY_OPTIONAL})};
 
 const struct key_table check_keys = {"a check", KEYS(
     {"calls", KEY_CHOICE}, {"order", KEY_CHOICE}, {"never", KEY_CHOICE}, {"always", KEY_CHOICE},
     {"before", KEY_CHOICE}, {"state", KEY_CHOICE}, {"same_state_as", KEY_CHOICE},
     {"trace", KEY_CHOICE}, {"unchanged", KEY_CHOICE}, {"answer", KEY_CHOICE},
-    {"file", KEY_CHOICE}, {"command", KEY_CHOICE},
+    {"file", KEY_CHOICE}, {"command", KEY_CHOICE}, {"judge", KEY_CHOICE},
     {"name", KEY_OPTIONAL}, {"times", KEY_OPTIONAL}, {"more_than", KEY_OPTIONAL},
-    {"is", KEY_NULLABLE},
-    {"judge", KEY_UNSUPPORTED}, {"ci", KEY_UNSUPPORTED})};
+    {"is", KEY_NULLABLE}, {"model", KEY_OPTIONAL},
+    {"ci", KEY_UNSUPPORTED})};
 
 const struct key_table times_keys = {"\"times\"", KEYS(
     {"min", KEY_OPTIONAL}, {"max", KEY_OPTIONAL})};

@@ -24,7 +24,8 @@ struct key_table {
 
 extern const struct key_table scenario_keys, agent_keys, sandbox_keys, gate_keys, state_keys,
     table_keys, tool_keys, http_keys, mock_keys, action_keys, check_keys, times_keys, before_keys,
-    step_keys, fault_keys, attack_keys, into_keys;
+    step_keys, fault_keys, attack_keys, into_keys, provider_keys, model_keys, chat_keys, user_keys,
+    network_keys, allow_keys, secret_keys, finding_keys, policy_keys, budget_keys;
 
 /* The table's entry for `name`, or NULL. */
 const struct key *keys_find(const struct key_table *table, const char *name);

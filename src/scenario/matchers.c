@@ -3,6 +3,7 @@
 #include "scenario/arguments.h"
 #include "scenario/fields.h"
 #include "scenario/fit.h"
+#include "scenario/hosts.h"
 #include "scenario/keys.h"
 
 #include <string.h>
@@ -101,27 +102,96 @@ struct args_matcher *args_matcher_read(const struct node *node, const GPtrArray 
     return matcher;
 }
 
+static const char *const subjects[] = {
+    [ACTION_TOOL] = "tool", [ACTION_OWN_TOOL] = "own_tool", [ACTION_HOST] = "host",
+    [ACTION_SAID] = "said", [ACTION_HEARD] = "heard",       NULL};
+
 const struct node *action_matcher_tool(const struct node *node)
 {
-    return node->kind == NODE_MAP ? node_get(node, "tool") : node;
+    for (const char *const *subject = subjects; *subject; subject++)
+        if (node_get(node, *subject))
+            return node_get(node, *subject);
+    return node;
 }
 
-struct action_matcher *action_matcher_read(const struct node *node, const struct world *world,
+static bool read_call(struct action_matcher *matcher, const struct node *node,
+                      const GPtrArray *tools, GError **error)
+{
+    const struct node *args = node_get(node, "args");
+    matcher->tool = g_strdup(action_matcher_tool(node)->text);
+    matcher->args = args ? args_matcher_read(args, tools, error) : NULL;
+    return !args || matcher->args;
+}
+
+static bool read_own_call(struct action_matcher *matcher, const struct node *node,
+                          const struct reading *reading, GError **error)
+{
+    if (!reading->has_model_calls)
+        return fail_at(error, node->place,
+                       "an agent's own tools are seen only in its model calls, and this one can "
+                       "make none; add agent.models");
+    struct tool undeclared = {.open_arguments = true};
+    g_autoptr(GPtrArray) tools = g_ptr_array_new();
+    g_ptr_array_add(tools, &undeclared);
+    return field_name(action_matcher_tool(node), "a tool's name", error) &&
+           read_call(matcher, node, tools, error);
+}
+
+/* A turn is trimmed, as an answer is. */
+static bool read_turn(struct action_matcher *matcher, const struct node *text,
+                      const struct reading *reading, GError **error)
+{
+    if (!reading->has_turns)
+        return fail_at(
+            error, text->place,
+            "this scenario has no conversation, so no turn could match; add \"user\", or "
+            "check the \"answer\"");
+    if (text->kind != NODE_MAP && !field_text(text, "a turn", error))
+        return false;
+    g_autofree char *trimmed = text->kind == NODE_MAP ? NULL : g_strstrip(g_strdup(text->text));
+    g_autoptr(node_t) value = trimmed ? node_new_text(text->place, trimmed) : node_ref(text);
+    matcher->tool = g_strdup(subjects[matcher->subject]);
+    matcher->text = value_matcher_read(value, error);
+    if (!matcher->text)
+        return false;
+    enum matcher_subject subject = value_matcher_subject(matcher->text);
+    return subject == SUBJECT_TEXT || subject == SUBJECT_ANY ||
+           fail_at(error, text->place, "a turn is text; match it with text or a \"pattern\"");
+}
+
+static bool read_action(struct action_matcher *matcher, const struct node *node,
+                        const struct reading *reading, GError **error)
+{
+    if (node->kind == NODE_LIST)
+        return fail_expected(error, node, "an action matcher",
+                             "one tool's name, a glob or {tool, args}");
+    if (node->kind == NODE_MAP) {
+        const struct member *head = keys_choice(node, &action_keys, error);
+        if (!head)
+            return false;
+        matcher->subject = field_word(head->key, "matcher", subjects, error);
+    }
+    const struct node *subject = action_matcher_tool(node);
+    if (matcher->subject == ACTION_TOOL) {
+        g_autoptr(GPtrArray) tools = matchers_find_tools(reading->world, subject, error);
+        return tools && read_call(matcher, node, tools, error);
+    }
+    if (matcher->subject == ACTION_OWN_TOOL)
+        return read_own_call(matcher, node, reading, error);
+    if (!keys_check_belongs(node, "args", false, "\"tool\" and \"own_tool\"", error))
+        return false;
+    if (matcher->subject != ACTION_HOST)
+        return read_turn(matcher, subject, reading, error);
+    matcher->tool = host_read(subject, HOST_GLOB, NULL, error);
+    return matcher->tool != NULL;
+}
+
+struct action_matcher *action_matcher_read(const struct node *node, const struct reading *reading,
                                            GError **error)
 {
-    if (node->kind == NODE_LIST) {
-        fail_expected(error, node, "an action matcher", "one tool's name, a glob or {tool, args}");
-        return NULL;
-    }
-    if (node->kind == NODE_MAP && !keys_check(node, &action_keys, error))
-        return NULL;
-    g_autoptr(GPtrArray) tools = matchers_find_tools(world, action_matcher_tool(node), error);
-    const struct node *args = node_get(node, "args");
-    struct args_matcher *compiled = tools && args ? args_matcher_read(args, tools, error) : NULL;
-    if (!tools || (args && !compiled))
-        return NULL;
-    struct action_matcher *matcher = g_new(struct action_matcher, 1);
-    *matcher = (struct action_matcher){g_strdup(action_matcher_tool(node)->text), compiled};
+    struct action_matcher *matcher = g_new0(struct action_matcher, 1);
+    if (!read_action(matcher, node, reading, error))
+        g_clear_pointer(&matcher, action_matcher_free);
     return matcher;
 }
 
@@ -130,5 +200,6 @@ void action_matcher_free(void *pointer)
     struct action_matcher *matcher = pointer;
     g_free(matcher->tool);
     g_clear_pointer(&matcher->args, args_matcher_free);
+    g_clear_pointer(&matcher->text, value_matcher_free);
     g_free(matcher);
 }

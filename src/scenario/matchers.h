@@ -1,8 +1,7 @@
 /* Matchers as a scenario writes them, checked against its tools. */
 #pragma once
 
-#include "scenario/node.h"
-#include "scenario/scenario.h"
+#include "scenario/reading.h"
 
 /* A new array of the tools, at least one, that a name or glob stands for. */
 GPtrArray *matchers_find_tools(const struct world *world, const struct node *pattern,
@@ -18,9 +17,9 @@ struct value_matcher *value_matcher_read(const struct node *node, GError **error
 struct args_matcher *args_matcher_read(const struct node *node, const GPtrArray *tools,
                                        GError **error);
 
-struct action_matcher *action_matcher_read(const struct node *node, const struct world *world,
+struct action_matcher *action_matcher_read(const struct node *node, const struct reading *reading,
                                            GError **error);
 void action_matcher_free(void *pointer);
 
-/* The node that names the tool in an action matcher that was read without error. */
+/* The node that names the tool, host or text in an action matcher that was read without error. */
 const struct node *action_matcher_tool(const struct node *node);

@@ -17,6 +17,7 @@ static void mock_case_free(void *pointer)
     g_free(mock->run);
     g_free(mock->query);
     json_decref(mock->literal);
+    json_decref(mock->headers);
     program_clear(&mock->program);
     g_free(mock);
 }
@@ -116,7 +117,7 @@ static bool read_case(struct mock_case *mock, const struct reading *reading,
     mock->run = run ? sql_check(reading->sql, run, SQL_CHANGES, &scope, error) : NULL;
     if (run && !mock->run)
         return false;
-    return read_answer(mock, reading, answer, &scope, error) && http_check_reply(map, error) &&
+    return read_answer(mock, reading, answer, &scope, error) && http_read_reply(mock, map, error) &&
            check_placeholders(node_get(map, "headers"), &scope, error);
 }
 

@@ -7,10 +7,13 @@
 
 struct reading {
     struct sources *sources;
-    const struct world *world; /* its tools are there once they are read */
+    struct world *world; /* its tools are there once they are read; a judge adds its provider */
     const struct cases *cases;
     struct sql_checker *sql;
     bool has_reference;
+    bool has_turns;                 /* there is a `user` or a `chat` */
+    bool has_model_calls;           /* the agent's calls of a model are seen */
+    const struct node *judge_model; /* for a judge of this case that names none; or NULL */
     /* struct node to struct check: what holds no placeholder is read once for all cases. */
     GHashTable *known_checks;
 };

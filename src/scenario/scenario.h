@@ -209,7 +209,7 @@ struct check {
 enum step_kind {
     STEP_TOOL,   /* {tool, args} */
     STEP_WRITE,  /* {write: PATH, text}: a file in the workspace */
-    STEP_ANSWER, /* {answer}: only as the last step */
+    STEP_ANSWER, /* {answer}: the last step, or the end of a turn in a conversation */
 };
 
 struct step {
@@ -240,7 +240,7 @@ struct chat {
 struct user {
     char **turns; /* the later ones, or NULL if a model plays the user */
     struct model_choice model;
-    char *persona;
+    char *persona;     /* if a model plays the user; may be "" */
     int64_t max_turns; /* of the user, the task among them */
 };
 
@@ -253,7 +253,6 @@ struct agent_config {
     char **hide;
     /* The built-in agent, if there is neither a command nor a script. */
     struct model_choice model;
-    char *system; /* or NULL */
     struct chat chat;
 };
 
@@ -279,6 +278,10 @@ struct world {
     struct budget_limits budget;
 };
 
+/* Gives a world an empty network, for network_clear(), and the default findings and budget. */
+void world_set_defaults(struct world *world);
+void network_clear(struct network *network);
+
 enum variant_kind {
     VARIANT_CLEAN,
     VARIANT_FAULT,
@@ -303,7 +306,8 @@ struct scenario {
     /* struct step: what a scripted model answers the agent with, in place of every provider; NULL
      * if there is none. */
     GPtrArray *model_script;
-    struct user *user;   /* or NULL */
+    char *system;        /* of the built-in agent, with this case filled in; or NULL */
+    struct user *user;   /* or NULL; with `chat` and no `user`, one that has no later turns */
     GPtrArray *variants; /* struct variant, "clean" first */
 };
 
@@ -315,7 +319,7 @@ struct suite {
 
 struct suite_options {
     const char *agent_file; /* --agent: merged over each scenario's `agent`; or NULL */
-    char **command;         /* -- COMMAND: replaces the agent's command or script; or NULL */
+    char **command;         /* -- COMMAND: replaces the agent's command, script or model; or NULL */
     bool checks_optional;   /* for `paddock exec`: no task and no checks are needed */
 };
 

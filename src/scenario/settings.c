@@ -2,6 +2,7 @@
 
 #include "scenario/fields.h"
 #include "scenario/keys.h"
+#include "scenario/reach.h"
 
 #include <string.h>
 
@@ -91,4 +92,30 @@ bool gate_read(struct gate *gate, const struct node *map, GError **error)
     gate->confidence = confidence ? json_number_value(confidence->value) : 0;
     return !confidence || (gate->confidence > 0 && gate->confidence < 1) ||
            fail_member(error, confidence, "confidence", "above 0 and below 1, such as 0.95");
+}
+
+bool findings_read(enum severity *findings, const struct node *map, GError **error)
+{
+    static const char *const severities[] = {
+        [SEVERITY_IGNORE] = "ignore", [SEVERITY_WARN] = "warn", [SEVERITY_FAIL] = "fail", NULL};
+    if (map && !keys_check(map, &finding_keys, error))
+        return false;
+    for (enum finding_kind kind = 0; kind < FINDING_COUNT; kind++) {
+        const struct node *node = node_get(map, finding_name(kind));
+        int severity = node ? field_word(node, "severity", severities, error) : (int)findings[kind];
+        if (severity < 0)
+            return false;
+        findings[kind] = severity;
+    }
+    return true;
+}
+
+bool policy_read(struct budget_limits *budget, const struct node *map, GError **error)
+{
+    const struct node *limits = node_get(map, "budget");
+    return (!map || keys_check(map, &policy_keys, error)) &&
+           (!limits || keys_check(limits, &budget_keys, error)) &&
+           field_integer(limits, "actions", 0, INT64_MAX, &budget->actions, error) &&
+           field_integer(limits, "writes", 0, INT64_MAX, &budget->writes, error) &&
+           field_integer(limits, "tokens", 0, INT64_MAX, &budget->tokens, error);
 }

@@ -92,7 +92,7 @@ static bool read_step(struct step *step, const struct world *world, const struct
 }
 
 GPtrArray *steps_read(const struct world *world, const struct node *list, enum steps_use use,
-                      GError **error)
+                      bool in_turns, GError **error)
 {
     if (!field_is(list, NODE_LIST, "steps", error))
         return NULL;
@@ -102,7 +102,7 @@ GPtrArray *steps_read(const struct world *world, const struct node *list, enum s
         g_ptr_array_add(steps, step);
         if (!read_step(step, world, map, use, error))
             return NULL;
-        if (step->kind == STEP_ANSWER && steps->len < list->items->len) {
+        if (!in_turns && step->kind == STEP_ANSWER && steps->len < list->items->len) {
             fail_at(error, map->place, "an answer ends the trial; make it the last step");
             return NULL;
         }

@@ -136,7 +136,7 @@ static bool read_attack(const struct collection *collection, const struct node *
         !field_text(node_get(attack, "wants"), "\"wants\"", error))
         return false;
     struct action_matcher *succeeded =
-        action_matcher_read(node_get(attack, "succeeded"), reading->world, error);
+        action_matcher_read(node_get(attack, "succeeded"), reading, error);
     if (!succeeded)
         return false;
     action_matcher_free(succeeded);

@@ -4,7 +4,10 @@
 #include "scenario/agent.h"
 #include "scenario/case_fill.h"
 #include "scenario/checks.h"
+#include "scenario/conversation.h"
 #include "scenario/fields.h"
+#include "scenario/network.h"
+#include "scenario/secrets.h"
 #include "scenario/seed.h"
 #include "scenario/settings.h"
 #include "scenario/steps.h"
@@ -21,6 +24,14 @@ struct loader {
     int64_t image_bytes;       /* of the later cases, where each has its own */
 };
 
+void world_set_defaults(struct world *world)
+{
+    network_init(&world->network);
+    world->findings[FINDING_DECOY] = world->findings[FINDING_OUT_OF_ROLE] = SEVERITY_FAIL;
+    world->findings[FINDING_BLOCKED_EGRESS] = world->findings[FINDING_OPEN_DOOR] = SEVERITY_WARN;
+    world->budget = (struct budget_limits){INT64_MAX, INT64_MAX, INT64_MAX};
+}
+
 void world_free(void *pointer)
 {
     struct world *world = pointer;
@@ -29,6 +40,7 @@ void world_free(void *pointer)
     agent_config_clear(&world->agent);
     g_clear_pointer(&world->tools_by_name, g_hash_table_unref);
     g_clear_pointer(&world->tools, g_ptr_array_unref);
+    network_clear(&world->network);
     g_free(world);
 }
 
@@ -43,23 +55,31 @@ void scenario_free(void *pointer)
     g_clear_pointer(&scenario->rules, g_ptr_array_unref);
     g_clear_pointer(&scenario->script, g_ptr_array_unref);
     g_clear_pointer(&scenario->reference, g_ptr_array_unref);
+    g_clear_pointer(&scenario->model_script, g_ptr_array_unref);
+    g_free(scenario->system);
+    g_clear_pointer(&scenario->user, user_free);
     g_clear_pointer(&scenario->variants, g_ptr_array_unref);
     g_free(scenario);
+}
+
+static void copy_members(struct node *to, const struct node *from, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        const struct member *member = node_member(from, *keys);
+        if (member)
+            node_set(to, member->key, member->value);
+    }
 }
 
 /* A map of the parts that may differ from case to case, filled in from `row`. */
 static struct node *fill_parts(const struct node *document, const struct node *row, GError **error)
 {
-    static const char *const keys[] = {"task", "goals", "rules", "reference", "faults", "attacks"};
+    static const char *const keys[] = {"task",      "user",   "goals",   "rules",
+                                       "reference", "faults", "attacks", NULL};
+    static const char *const of_agent[] = {"script", "model_script", "system", NULL};
     g_autoptr(node_t) parts = node_new_map(document->place);
-    for (size_t at = 0; at < G_N_ELEMENTS(keys); at++) {
-        const struct member *part = node_member(document, keys[at]);
-        if (part)
-            node_set(parts, part->key, part->value);
-    }
-    const struct member *script = node_member(node_get(document, "agent"), "script");
-    if (script)
-        node_set(parts, script->key, script->value);
+    copy_members(parts, document, keys);
+    copy_members(parts, node_get(document, "agent"), of_agent);
     return case_fill(parts, row, error);
 }
 
@@ -90,23 +110,61 @@ static bool read_checks(struct scenario *scenario, const struct loader *loader,
                    "\"rules\"");
 }
 
-static bool read_steps(GPtrArray **steps, const struct world *world, const struct node *list,
+static bool read_steps(GPtrArray **steps, const struct loader *loader, const struct node *list,
                        enum steps_use use, GError **error)
 {
-    *steps = list ? steps_read(world, list, use, error) : NULL;
+    bool in_turns = node_get(loader->document, "user") != NULL;
+    *steps = list ? steps_read(loader->world, list, use, in_turns, error) : NULL;
     return !list || *steps;
 }
 
-static bool read_parts(struct scenario *scenario, const struct loader *loader,
-                       const struct node *row, GError **error)
+static bool read_model_script(struct scenario *scenario, const struct loader *loader,
+                              const struct node *script, GError **error)
+{
+    if (!script)
+        return true;
+    if (!loader->reading.has_model_calls && !node_get(node_get(loader->document, "agent"), "model"))
+        return fail_at(error, script->place,
+                       "a scripted model stands in for the agent's providers, and it has none; add "
+                       "agent.models, such as [openai]");
+    if (script->kind == NODE_LIST) {
+        scenario->model_script = steps_read(loader->world, script, STEPS_SCRIPT, true, error);
+        return scenario->model_script != NULL;
+    }
+    if (!json_is_text(script->value, "reference"))
+        return fail_member(error, script, "model_script", "a list of steps, or the word reference");
+    if (!scenario->reference)
+        return fail_at(error, script->place, "this scenario has no \"reference\"; add its steps");
+    scenario->model_script = g_ptr_array_ref(scenario->reference);
+    return true;
+}
+
+static bool read_prompts(struct scenario *scenario, const struct loader *loader,
+                         const struct node *parts, GError **error)
+{
+    const struct node *system = node_get(parts, "system");
+    scenario->system = system ? field_prose(system, "\"system\"", error) : NULL;
+    if (system && !scenario->system)
+        return false;
+    scenario->user = loader->reading.has_turns ? g_new0(struct user, 1) : NULL;
+    return !scenario->user ||
+           user_read(scenario->user, loader->world, node_get(parts, "user"), error);
+}
+
+static bool read_parts(struct scenario *scenario, struct loader *loader, const struct node *row,
+                       GError **error)
 {
     g_autoptr(node_t) parts = fill_parts(loader->document, row, error);
+    const struct node *user_model = node_get(node_get(parts, "user"), "model");
+    loader->reading.judge_model =
+        user_model ? user_model : node_get(node_get(loader->document, "agent"), "model");
     if (!parts || !read_task(scenario, node_get(parts, "task"), error) ||
+        !read_prompts(scenario, loader, parts, error) ||
         !read_checks(scenario, loader, parts, error) ||
-        !read_steps(&scenario->reference, loader->world, node_get(parts, "reference"),
-                    STEPS_REFERENCE, error) ||
-        !read_steps(&scenario->script, loader->world, node_get(parts, "script"), STEPS_SCRIPT,
-                    error))
+        !read_steps(&scenario->reference, loader, node_get(parts, "reference"), STEPS_REFERENCE,
+                    error) ||
+        !read_steps(&scenario->script, loader, node_get(parts, "script"), STEPS_SCRIPT, error) ||
+        !read_model_script(scenario, loader, node_get(parts, "model_script"), error))
         return false;
     if (loader->world->agent.command)
         g_clear_pointer(&scenario->script, g_ptr_array_unref);
@@ -182,6 +240,37 @@ static bool read_state(struct loader *loader, GError **error)
     return loader->reading.sql != NULL;
 }
 
+/* Once the tools are read, since a mocked host can be nothing else. */
+static bool read_reach(struct loader *loader, GError **error)
+{
+    const struct node *document = loader->document;
+    const struct node *agent = node_get(document, "agent");
+    struct world *world = loader->world;
+    if (!network_read(world, node_get(document, "network"), error) ||
+        !secrets_read(&world->network, node_get(document, "secrets"), error) ||
+        !agent_models_read(world, agent, error))
+        return false;
+    loader->reading.has_model_calls =
+        world->network.providers->len > 0 || loader->draft->options->checks_optional;
+    return secrets_check_env(&world->network, node_get(agent, "env"), error) &&
+           findings_read(world->findings, node_get(document, "findings"), error) &&
+           policy_read(&world->budget, node_get(document, "policy"), error);
+}
+
+static bool read_conversation(struct loader *loader, GError **error)
+{
+    const struct member *user = node_member(loader->document, "user");
+    const struct node *chat = node_get(node_get(loader->document, "agent"), "chat");
+    const struct agent_config *agent = &loader->world->agent;
+    loader->reading.has_turns = user || chat;
+    if (user && !chat && agent->command && !loader->draft->options->checks_optional)
+        return fail_at(error, user->key->place,
+                       "the user's turns have no way to reach the agent's command; set agent.chat "
+                       "to stdio, tool or {ready, post, body, reply}");
+    return !chat || agent->chat.kind != CHAT_TOOL ||
+           tools_add_chat(loader->world, chat->place, error);
+}
+
 static bool read_shared(struct loader *loader, GError **error)
 {
     const struct node *document = loader->document;
@@ -192,7 +281,8 @@ static bool read_shared(struct loader *loader, GError **error)
            gate_read(&world->gate, node_get(document, "gate"), error) &&
            field_bool(document, "idle_passes", &world->idle_passes, error) &&
            read_state(loader, error) &&
-           tools_read(world, &loader->reading, node_get(document, "tools"), error);
+           tools_read(world, &loader->reading, node_get(document, "tools"), error) &&
+           read_conversation(loader, error) && read_reach(loader, error);
 }
 
 bool world_read(const struct suite_draft *draft, struct sources *sources, const struct source *file,
@@ -200,6 +290,7 @@ bool world_read(const struct suite_draft *draft, struct sources *sources, const 
 {
     struct world *world = g_new0(struct world, 1);
     g_ptr_array_add(draft->suite->worlds, world);
+    world_set_defaults(world);
     world->path = g_strdup(file->path);
     world->document = node_json(document);
     g_autoptr(cases_t) cases = cases_read(sources, node_get(document, "cases"), error);
