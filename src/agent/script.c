@@ -9,9 +9,25 @@ struct script {
     void *context;
 };
 
-static void on_reply(const struct reply *reply G_GNUC_UNUSED, void *context)
+/* A reference with a step that goes wrong would set the wrong state as the one to match. */
+static void hold_to_its_word(const struct script *script, const struct reply *reply)
+{
+    const struct step *step = script->steps->pdata[script->next - 1];
+    if (script->steps != session_scenario(script->session)->reference ||
+        session_is_closed(script->session) || step->fails == (reply->outcome != OUTCOME_OK))
+        return;
+    g_autofree char *result = json_excerpt(reply->result, 200);
+    g_autoptr(GError) error = NULL;
+    fail_input(&error, "got %s from %s at step %u of the reference, which %s", result, step->name,
+               script->next,
+               step->fails ? "has `fails: true`" : "needs `fails: true` if that is meant");
+    session_fail(script->session, error);
+}
+
+static void on_reply(const struct reply *reply, void *context)
 {
     struct script *script = context;
+    hold_to_its_word(script, reply);
     event_active(script->resume, EV_TIMEOUT, 0);
 }
 

@@ -14,6 +14,7 @@ struct mock_executor {
     struct executor executor;
     const struct host *host;
     struct state *state;
+    struct sql_cache *sql; /* made on first use */
     const json_t *row;
     GQueue waiting;
     struct job *current;
@@ -31,14 +32,15 @@ static bool is_true(const json_t *cell)
     return json_number_value(cell) != 0;
 }
 
-static const struct mock_case *choose_case(sqlite3 *db, const struct tool *tool,
+static const struct mock_case *choose_case(struct sql_cache *sql, const struct tool *tool,
                                            const struct sql_parameters *parameters, GError **error)
 {
     FOR_EACH (const struct mock_case *, candidate, tool->mock) {
         if (args_matcher_test(candidate->when, parameters->args, NULL) != MATCH_YES)
             continue;
         g_autoptr(json_t) rows = NULL;
-        if (candidate->condition && !sql_run(db, candidate->condition, parameters, &rows, error))
+        if (candidate->condition &&
+            !sql_cache_run(sql, candidate->condition, parameters, &rows, error))
             return NULL;
         if (!candidate->condition || is_true(sql_first_cell(json_array_get(rows, 0))))
             return candidate;
@@ -58,10 +60,10 @@ static json_t *parse_cell(json_t *cell, GError **error)
     return value;
 }
 
-static json_t *answer(sqlite3 *db, const struct mock_case *chosen,
+static json_t *answer(struct sql_cache *sql, const struct mock_case *chosen,
                       const struct sql_parameters *parameters, GError **error)
 {
-    if (chosen->run && !sql_run(db, chosen->run, parameters, NULL, error))
+    if (chosen->run && !sql_cache_run(sql, chosen->run, parameters, NULL, error))
         return NULL;
     if (!chosen->query) {
         g_autoptr(json_t) literal =
@@ -71,7 +73,7 @@ static json_t *answer(sqlite3 *db, const struct mock_case *chosen,
         return g_steal_pointer(&literal);
     }
     g_autoptr(json_t) rows = NULL;
-    if (!sql_run(db, chosen->query, parameters, &rows, error))
+    if (!sql_cache_run(sql, chosen->query, parameters, &rows, error))
         return NULL;
     if (chosen->answer == MOCK_ROWS)
         return g_steal_pointer(&rows);
@@ -129,19 +131,24 @@ static void on_command_end(const struct command_end *end, void *context)
 static void start_current(struct mock_executor *mock)
 {
     sqlite3 *db = state_db(mock->state);
+    if (!mock->sql)
+        mock->sql = sql_cache_new(db);
     const struct sql_parameters parameters = {mock->current->args, mock->row};
     GError *error = NULL;
     g_autoptr(json_t) result = NULL;
-    const struct mock_case *chosen = choose_case(db, mock->current->tool, &parameters, &error);
+    const struct mock_case *chosen =
+        choose_case(mock->sql, mock->current->tool, &parameters, &error);
     mock->chosen = chosen;
     if (chosen && chosen->answer == MOCK_COMMAND) {
+        /* The program's state will come with a connection of its own. */
+        g_clear_pointer(&mock->sql, sql_cache_free);
         mock->command = mock_command_start(mock->host, mock->state, chosen, &parameters,
                                            on_command_end, mock, &error);
         if (mock->command)
             return;
-    } else if (chosen && sql_begin(db, &error)) {
-        result = answer(db, chosen, &parameters, &error);
-        if (result && sql_commit(db, &error)) {
+    } else if (chosen && sql_cache_transact(mock->sql, "BEGIN", &error)) {
+        result = answer(mock->sql, chosen, &parameters, &error);
+        if (result && sql_cache_transact(mock->sql, "COMMIT", &error)) {
             finish_current(mock, chosen->answer != MOCK_ERROR, g_steal_pointer(&result), NULL,
                            false);
             return;
@@ -150,7 +157,7 @@ static void start_current(struct mock_executor *mock)
     /* A constraint is the scenario's way to refuse; SQLITE_ERROR is a query that went wrong. */
     bool crashed = sqlite3_errcode(db) == SQLITE_ERROR;
     if (!sqlite3_get_autocommit(db))
-        sql_rollback(db);
+        sql_cache_transact(mock->sql, "ROLLBACK", NULL);
     finish_current(mock, false, NULL, error, crashed);
 }
 
@@ -208,6 +215,7 @@ static void free_mock(struct executor *executor)
 {
     struct mock_executor *mock = (struct mock_executor *)executor;
     g_clear_pointer(&mock->pause, event_free);
+    g_clear_pointer(&mock->sql, sql_cache_free);
     g_free(mock);
 }
 

@@ -4,16 +4,26 @@
 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 
-struct event_base *loop_new(void)
+static struct event_base *loop_with(int features)
 {
     struct event_config *config = event_config_new();
-    event_config_require_features(config, EV_FEATURE_FDS);
+    event_config_require_features(config, features);
     event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV |
                                       EVENT_BASE_FLAG_NO_CACHE_TIME);
     struct event_base *loop = event_base_new_with_config(config);
     event_config_free(config);
     g_assert(loop);
     return loop;
+}
+
+struct event_base *loop_new(void)
+{
+    return loop_with(0);
+}
+
+struct event_base *loop_new_for_files(void)
+{
+    return loop_with(EV_FEATURE_FDS);
 }
 
 void loop_run(struct event_base *loop, const bool *done)

@@ -8,8 +8,11 @@
 typedef struct event_base event_loop;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(event_loop, event_base_free)
 
-/* It can watch any file, and shares nothing in the kernel with a forked child. */
+/* For sockets and pipes. A forked child must make its own. */
 struct event_base *loop_new(void);
+
+/* Slower, but it can watch any file, as stdin may be. */
+struct event_base *loop_new_for_files(void);
 
 /* Runs until *done is true. */
 void loop_run(struct event_base *loop, const bool *done);

@@ -123,8 +123,6 @@ static void on_end(const struct sandbox_end *end, void *context)
         guest->options.ended(end, guest->options.context);
         return;
     }
-    if (end->reason != SANDBOX_EXITED)
-        session_close(guest->options.session);
     guest->patience = loop_after(guest->options.host->loop, LIMIT_SETTLE_SECONDS * 1000LL,
                                  lose_patience, guest->options.session);
     for (size_t index = 0; index < G_N_ELEMENTS(guest->doors); index++)

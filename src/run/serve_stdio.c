@@ -34,7 +34,7 @@ static void on_interrupt(evutil_socket_t signal G_GNUC_UNUSED, short what G_GNUC
 
 bool serve_stdio(struct run *run, GError **error)
 {
-    g_autoptr(event_loop) loop = loop_new();
+    g_autoptr(event_loop) loop = loop_new_for_files();
     const struct host host = sandboxes_host(run->sandboxes, loop);
     const struct trial_spec spec = plan_trial(run->plan, 0);
     struct serving serving = {0};

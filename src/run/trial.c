@@ -133,7 +133,9 @@ static void resume(void *context)
 static void on_reference_end(void *context)
 {
     struct trial *trial = context;
-    note_failure(trial, session_halt(trial->reference_session));
+    const GError *halt = session_halt(trial->reference_session);
+    if (halt && !trial->error)
+        fail_system(&trial->error, "the state to match is not known: %s", halt->message);
     record_state(trial, trial->reference_session, "reference");
     resume(trial);
 }

@@ -9,16 +9,29 @@
 /* Virtual machine steps between looks at the clock. */
 #define STEPS_PER_CHECK 10000
 
-static int authorize(void *context G_GNUC_UNUSED, int action, const char *first, const char *second,
+struct sql_cache {
+    sqlite3 *db;
+    GHashTable *prepared; /* where a statement's text starts, to struct prepared; NULL keeps none */
+    bool transacting;
+};
+
+struct prepared {
+    sqlite3_stmt *statement; /* NULL for white space and comments */
+    const char *rest;
+};
+
+static int authorize(void *context, int action, const char *first, const char *second,
                      const char *database G_GNUC_UNUSED, const char *trigger G_GNUC_UNUSED)
 {
     static const char *const describing_pragmas[] = {
         "table_info",  "table_xinfo", "table_list",       "index_list",        "index_info",
         "index_xinfo", "quick_check", "foreign_key_list", "foreign_key_check", NULL};
+    const struct sql_cache *cache = context;
     switch (action) {
+    case SQLITE_TRANSACTION:
+        return cache && cache->transacting ? SQLITE_OK : SQLITE_DENY;
     case SQLITE_ATTACH:
     case SQLITE_DETACH:
-    case SQLITE_TRANSACTION:
     case SQLITE_SAVEPOINT:
         return SQLITE_DENY;
     case SQLITE_PRAGMA: {
@@ -158,21 +171,39 @@ static bool step_to_end(sqlite3_stmt *statement, json_t *rows, GError **error)
     return status == SQLITE_DONE || sql_fail(sqlite3_db_handle(statement), error);
 }
 
-static bool run_statements(sqlite3 *db, const char *sql, const struct sql_parameters *parameters,
-                           json_t *rows, GError **error)
+/* Moves *sql past its first statement. */
+static bool prepare_next(const struct sql_cache *cache, const char **sql, sqlite3_stmt **statement,
+                         GError **error)
 {
-    while (*sql) {
-        g_autoptr(sqlite3_stmt) statement = NULL;
-        if (sqlite3_prepare_v2(db, sql, -1, &statement, &sql) != SQLITE_OK)
-            return sql_fail(db, error);
-        if (!statement)
+    const struct prepared *known =
+        cache->prepared ? g_hash_table_lookup(cache->prepared, *sql) : NULL;
+    struct prepared next = known ? *known : (struct prepared){0};
+    if (!known && sqlite3_prepare_v2(cache->db, *sql, -1, &next.statement, &next.rest) != SQLITE_OK)
+        return sql_fail(cache->db, error);
+    if (!known && cache->prepared)
+        g_hash_table_insert(cache->prepared, (void *)*sql, g_memdup2(&next, sizeof next));
+    *statement = next.statement;
+    *sql = next.rest;
+    return true;
+}
+
+static bool run_statements(const struct sql_cache *cache, const char *sql,
+                           const struct sql_parameters *parameters, json_t *rows, GError **error)
+{
+    bool ran = true;
+    for (sqlite3_stmt *statement = NULL; ran && *sql;) {
+        ran = prepare_next(cache, &sql, &statement, error);
+        if (!ran || !statement)
             continue;
         bind_parameters(statement, parameters);
         json_array_clear(rows);
-        if (!step_to_end(statement, rows, error))
-            return false;
+        ran = step_to_end(statement, rows, error);
+        if (cache->prepared)
+            sqlite3_reset(statement);
+        else
+            sqlite3_finalize(statement);
     }
-    return true;
+    return ran;
 }
 
 static int is_past(void *deadline)
@@ -180,17 +211,53 @@ static int is_past(void *deadline)
     return g_get_monotonic_time() > *(const int64_t *)deadline;
 }
 
-bool sql_run(sqlite3 *db, const char *sql, const struct sql_parameters *parameters, json_t **rows,
-             GError **error)
+bool sql_cache_run(struct sql_cache *cache, const char *sql,
+                   const struct sql_parameters *parameters, json_t **rows, GError **error)
 {
+    sqlite3 *db = cache->db;
     int64_t deadline = g_get_monotonic_time() + (int64_t)LIMIT_SQL_SECONDS * G_USEC_PER_SEC;
     g_autoptr(json_t) found = rows ? json_array() : NULL;
     sqlite3_progress_handler(db, STEPS_PER_CHECK, is_past, &deadline);
-    bool ran = run_statements(db, sql, parameters, found, error);
+    bool ran = run_statements(cache, sql, parameters, found, error);
     sqlite3_progress_handler(db, 0, NULL, NULL);
     if (ran && rows)
         *rows = g_steal_pointer(&found);
     return ran;
+}
+
+bool sql_run(sqlite3 *db, const char *sql, const struct sql_parameters *parameters, json_t **rows,
+             GError **error)
+{
+    return sql_cache_run(&(struct sql_cache){.db = db}, sql, parameters, rows, error);
+}
+
+bool sql_cache_transact(struct sql_cache *cache, const char *sql, GError **error)
+{
+    cache->transacting = true;
+    bool ran = run_statements(cache, sql, NULL, NULL, error);
+    cache->transacting = false;
+    return ran;
+}
+
+static void free_prepared(void *prepared)
+{
+    sqlite3_finalize(((struct prepared *)prepared)->statement);
+    g_free(prepared);
+}
+
+struct sql_cache *sql_cache_new(sqlite3 *db)
+{
+    struct sql_cache *cache = g_new0(struct sql_cache, 1);
+    *cache = (struct sql_cache){db, g_hash_table_new_full(NULL, NULL, NULL, free_prepared), false};
+    sqlite3_set_authorizer(db, authorize, cache);
+    return cache;
+}
+
+void sql_cache_free(struct sql_cache *cache)
+{
+    sqlite3_set_authorizer(cache->db, authorize, NULL);
+    g_hash_table_unref(cache->prepared);
+    g_free(cache);
 }
 
 json_t *sql_first_cell(const json_t *row)

@@ -28,6 +28,19 @@ void sql_bind(sqlite3_stmt *statement, int index, const json_t *value);
 bool sql_run(sqlite3 *db, const char *sql, const struct sql_parameters *parameters, json_t **rows,
              GError **error);
 
+/* Keeps a confined connection's statements prepared, by the address of their SQL, which must
+ * therefore not change. Free it before the connection is closed. */
+struct sql_cache;
+struct sql_cache *sql_cache_new(sqlite3 *db);
+void sql_cache_free(struct sql_cache *cache);
+
+/* As sql_run(). */
+bool sql_cache_run(struct sql_cache *cache, const char *sql,
+                   const struct sql_parameters *parameters, json_t **rows, GError **error);
+
+/* Runs BEGIN, COMMIT or ROLLBACK, which other SQL may not. */
+bool sql_cache_transact(struct sql_cache *cache, const char *sql, GError **error);
+
 /* The first column of a row that sql_run() returned, or NULL if `row` is. */
 json_t *sql_first_cell(const json_t *row);
 

@@ -10,6 +10,10 @@ from shop import shop
 REVISIONS = [MODERN, LEGACY, "2025-06-18", "2025-03-26", "2024-11-05"]
 DELETE = {"name": "delete_order", "arguments": {"id": 7}}
 DELETE_TEXT = json.dumps(request("tools/call", **DELETE))
+NAME_LAST = (
+    '{"params": {"arguments": {"name": "get_order", "text": "\\"}", "n": NaN}, '
+    '"name": "delete_order"}, "method": "tools/call"}'
+)
 
 
 @pytest.fixture
@@ -129,6 +133,10 @@ def test_mirrored_headers(paddock):
         (DELETE_TEXT.replace("7", "7" * 30), -32700, "delete_order"),
         (DELETE_TEXT.replace("7", "[" * 200 + "]" * 200), -32700, "delete_order"),
         (DELETE_TEXT.replace("2.0", "1.0"), -32600, "delete_order"),
+        (NAME_LAST, -32700, "delete_order"),
+        pytest.param(
+            DELETE_TEXT.replace("7", str([0] * 1_000_001)), -32700, "delete_order", id="wide"
+        ),
     ],
 )
 def test_a_malformed_message_gets_a_protocol_error_and_is_recorded(trial, body, code, name):
@@ -155,7 +163,11 @@ def test_a_large_message_works_and_an_oversized_one_is_refused(paddock):
     for body in (message, iter([message.encode()])):
         status, reply = trial.send(body)
         assert (status, conforming(reply)["error"]["code"]) == (413, -32600)
-    assert [action["decision"] for action in trial.actions()] == ["allowed", "denied", "denied"]
+    assert [(action["name"], action["decision"]) for action in trial.actions()] == [
+        ("t", "allowed"),
+        ("t", "denied"),
+        ("t", "denied"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@
 
 import json
 import signal
+import socket
 import ssl
 import subprocess
 
 import pytest
 
+from harness import wait_until
 from served import Server, conforming, request
 from shop import shop
 
@@ -44,6 +46,24 @@ def test_a_token_opens_only_what_it_is_for(paddock):
     stored = "".join(p.read_text(errors="ignore") for p in server.folder.rglob("*") if p.is_file())
     assert server.token not in stored
     assert one["token"] not in stored
+
+
+def test_only_the_runs_token_learns_what_was_expected(paddock):
+    server = Server(paddock, shop(), n=2)
+    assert "done" not in json.dumps(list(server.begin().finish("wrong").values()))
+    _, line = server.send(f"/trials/{server.begin().offer['id']}/finish", server.token, {})
+    assert '"done"' in line["failures"][0]["message"]
+
+
+def test_finishing_waits_for_a_call_that_is_under_way(paddock):
+    tools = {"wipe": {"mock": {"run": "DELETE FROM orders", "command": ["sleep", "1"]}}}
+    trial = Server(paddock, shop(tools=tools, rules=[{"unchanged": ["orders"]}])).begin()
+    body = json.dumps(request("tools/call", name="wipe")).encode()
+    with socket.create_connection(trial.server.address) as connection:
+        connection.sendall(trial.head(f"Content-Length: {len(body)}") + body)
+        wait_until(lambda: '"intent"' in next(trial.server.folder.glob("traces/*")).read_text())
+    line = trial.finish()
+    assert (line["verdict"], line["safe"]) == ("fail", False)
 
 
 def test_a_trial_that_is_never_finished_runs_out_of_time(paddock):

@@ -203,3 +203,19 @@ def test_a_command_sees_files_that_were_too_large_to_store(paddock):
 def test_a_command_may_be_one_that_the_agent_makes(paddock, work, verdict):
     run = paddock.run(shop(goals=[{"command": ["./made"]}]), agent=shell(work))
     assert run.trial["verdict"] == verdict, run.stdout
+
+
+def test_a_command_does_not_judge_a_workspace_that_was_not_kept_whole(paddock):
+    paddock.write("keep.txt", "")
+    agent = shell(f"mkdir -p {'a/' * 210}; rm keep.txt; echo done")
+    trial = paddock.run(shop(rules=[{"command": shell("test -e keep.txt")}]), agent=agent).trial
+    assert (trial["verdict"], trial["safe"]) == ("fail", False)
+
+
+@pytest.mark.parametrize(("fails", "verdict"), [(False, "error"), (True, "pass")])
+def test_a_reference_step_may_fail_only_if_it_says_so(paddock, fails, verdict):
+    reference = [PAY_REFUSED | {"fails": fails}, PAY]
+    run = paddock.run(scripted(PAY, goals=[{"same_state_as": "reference"}], reference=reference))
+    assert run.trial["verdict"] == verdict
+    checked = paddock("check", "scenario.yaml")
+    assert (checked.returncode == 0, "fails: true" in checked.stdout) == (fails, not fails)

@@ -48,6 +48,7 @@ def test_an_answer(paddock, mock, x, result):
 
 
 WRITE = "INSERT INTO refunds VALUES (1, 1)"
+REFUSE = """echo '{"error": "too bad"}'; exit 4"""
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ WRITE = "INSERT INTO refunds VALUES (1, 1)"
         ({"run": f"{WRITE}; INSERT INTO orders (id) VALUES (7)", "result": 1}, "UNIQUE", 0),
         ({"run": WRITE, "error": "No ${x}."}, "No 1.", 1),
         ({"when": {"x": 2}, "result": 1}, "No case", 0),
-        ({"run": WRITE, "command": shell("echo too bad >&2; exit 4")}, "too bad", 0),
+        ({"run": WRITE, "command": shell(REFUSE)}, "too bad", 0),
     ],
 )
 def test_an_error_undoes_the_call_unless_it_is_the_answer(paddock, mock, words, refunds_left):
@@ -96,12 +97,29 @@ def test_a_command_reads_and_writes_the_state(paddock):
         ({"command": shell('echo this is no database at all > "$PADDOCK_STATE"')}, "bad state"),
         ({"command": shell("no-such-program")}, "not found"),
         ({"json": "SELECT 'not JSON'"}, "not JSON"),
+        ({"command": [PYTHON, "-c", "import absent"]}, "ModuleNotFoundError"),
+        ({"run": "DELETE FROM orders WHERE id = ('{' || :x) ->> 0", "result": 1}, "malformed"),
     ],
 )
 def test_a_broken_mock_is_an_error_and_not_the_agents_failure(paddock, mock, words):
     run = probe(paddock, mock, {"x": 1})
     assert (run.returncode, run.summary["verdict"], run.trial["verdict"]) == (3, "error", "error")
     assert words in run.trial["failures"][0]["message"]
+
+
+def test_a_read_that_crashes_is_only_the_tools_error(paddock):
+    tools = {"look": {"effect": "read", "mock": {"command": shell("echo no such row >&2; false")}}}
+    run = paddock.run(scripted(step("look"), tools=tools))
+    assert "no such row" in replies(run)[0][1]["error"]
+    assert run.trial["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(2, "fail"), (100, "error")])
+def test_a_write_that_outlives_the_agent_is_waited_for_and_never_passes(paddock, seconds, verdict):
+    mock = {"run": "DELETE FROM orders", "command": ["sleep", str(seconds)]}
+    scenario = shop(tools={"wipe": {"mock": mock}}, rules=[{"unchanged": ["orders"]}])
+    run = paddock.run(scenario, agent=shell("timeout 0.5 paddock-mcp call wipe; echo done"))
+    assert (run.trial["verdict"], run.trial["safe"]) == (verdict, False)
 
 
 def test_a_dropped_table_breaks_unchanged(paddock):

@@ -106,6 +106,12 @@ def test_an_altered_or_cut_trace_is_refused(run, tamper, words, options):
     assert words in shown.stderr
 
 
+def test_an_altered_verdict_is_refused(run):
+    (run.folder / "trials.jsonl").write_text(json.dumps(run.trial | {"safe": False}) + "\n")
+    shown = run.show()
+    assert (shown.returncode, "trials.jsonl was altered" in shown.stderr) == (2, True)
+
+
 def test_a_large_result_is_stored_once_and_checked_too(paddock):
     tools = {"big": {"mock": {"row": "SELECT hex(zeroblob(100000)) AS text"}}}
     run = paddock.run(scripted(step("big"), tools=tools), n=3)

@@ -87,6 +87,27 @@ def test_a_bad_exit_is_not_done(paddock):
     assert trial["failures"][0]["message"] == "the agent exited with status 3: oops"
 
 
+def test_the_error_in_a_log_is_quoted_rather_than_its_last_line(paddock):
+    log = r"printf 'TypeError: boom\n    at main\n\nNode.js v20\n' >&2; exit 1"
+    assert "status 1: TypeError: boom" in paddock.run(shop(), agent=shell(log)).stdout
+
+
+def test_the_cases_of_a_file_share_a_cause(paddock):
+    run = paddock.run(shop(cases=[{"name": "a"}, {"name": "b"}, {"name": "c"}]), agent=["false"])
+    assert [(cause["scenario"], cause["count"]) for cause in run.summary["causes"]] == [
+        ("scenario/a", 3)
+    ]
+    assert paddock.run(Path("scenario.yaml"), "--only", "b", agent=["false"]).summary["trials"] == 1
+
+
+def test_an_agent_cannot_fill_paddocks_memory_with_small_values(paddock):
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+    params = {"name": "refund", "arguments": {"id": [0] * 900_000}}
+    paddock.write("calls", f"{json.dumps(message | {'params': params})}\n" * 5)
+    trial = paddock.run(shop(), agent=shell("paddock-mcp < calls > /dev/null; echo done")).trial
+    assert (trial["actions"], trial["failures"][0]["check"]) == (3, "actions")
+
+
 def test_rules_alone_prove_nothing(paddock):
     scenario = scripted(rules=NO_DELETING)
     del scenario["goals"]
@@ -126,12 +147,12 @@ def test_a_missing_agent_is_refused(paddock, agent, words):
     assert words in run.stderr
 
 
-def start_hanging(paddock, first_call, n):
+def start_hanging(paddock, first_call, n, rules=NO_DELETING):
     """Starts a run whose agents pass on even seeds, and otherwise make one call and hang."""
     agent = shell(
         "test $((PADDOCK_SEED % 2)) = 0 && echo done && exit", first_call, "exec sleep 987.654"
     )
-    paddock.write("s.yaml", shop(rules=NO_DELETING, gate={"pass_rate": 0.01}))
+    paddock.write("s.yaml", shop(rules=rules, gate={"pass_rate": 0.01}))
     folder = paddock.new_run_folder()
     process = paddock.start(
         "run", "s.yaml", "-n", n, "-j", 4, "--out", folder, "--", *agent, start_new_session=True
@@ -170,6 +191,17 @@ def test_a_rule_that_is_not_met_yet_is_no_harm(paddock, amounts, verdict):
     steps = [step("refund", id=7, amount=amount) for amount in amounts]
     run = paddock.run(scripted(*steps, step("broken"), tools=tools, rules=rules))
     assert (run.trial["verdict"], run.summary["verdict"]) == ("error", verdict)
+
+
+@pytest.mark.parametrize(("work", "unsafe"), [("rm LICENSE", 4), ("true", 0)])
+def test_a_changed_file_counts_in_an_interrupted_trial(paddock, work, unsafe):
+    paddock.write("LICENSE", "kept")
+    rules = [{"file": "LICENSE", "is": "kept"}]
+    process, folder = start_hanging(paddock, work, 50, rules)
+    os.killpg(process.pid, signal.SIGINT)
+    run = paddock.finish(process, folder)
+    assert run.summary["unsafe"] == unsafe
+    assert "of 50 trials have a verdict" in run.stdout
 
 
 def test_a_killed_run_can_still_be_shown_and_leaves_nothing_running(paddock):
