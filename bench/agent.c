@@ -1,14 +1,14 @@
 /* The benchmark's agent: `agent CALLS` calls the tool `add` that many times at $PADDOCK_MCP_URL, on
- * one connection, and checks each reply. It prints the median nanoseconds of the later half of the
- * calls; the earlier half warms the server up. It knows just enough HTTP for the two servers that
- * it measures, and fails on anything else. */
+ * one connection, and checks each reply. It prints the median nanoseconds of a call. It knows just
+ * enough HTTP for the two servers that it measures, and fails on anything else. */
+#include "client.h"
+
 #include <arpa/inet.h>
 #include <err.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define REVISION "2025-11-25"
@@ -37,19 +37,6 @@ static void client_connect(struct client *client, const char *url)
         setsockopt(client->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
         connect(client->socket, (struct sockaddr *)&address, sizeof address) < 0)
         err(1, "cannot connect to %s", url);
-}
-
-/* The body of a reply, or NULL while some of the reply has yet to arrive. */
-static const char *whole_body(const char *reply)
-{
-    const char *end_of_head = strstr(reply, "\r\n\r\n");
-    if (!end_of_head)
-        return NULL;
-    const char *body = end_of_head + strlen("\r\n\r\n");
-    const char *length = strcasestr(reply, "\r\nContent-Length:");
-    if (length)
-        return strlen(body) >= strtoul(strchr(length, ':') + 1, NULL, 10) ? body : NULL;
-    return strstr(end_of_head, "\r\n0\r\n\r\n") ? body : NULL;
 }
 
 /* Sends one message, and returns the reply's body, which lasts until the next. */
@@ -87,15 +74,8 @@ static void client_initialize(struct client *client)
     client_post(client, "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}");
 }
 
-static long long now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (now.tv_sec * 1000000000LL) + now.tv_nsec;
-}
-
 /* Takes the counter to `total`, and returns the nanoseconds from request to whole reply. */
-static long long add_one(struct client *client, long total)
+static long long add_one(void *client, long total)
 {
     char message[256];
     char expected[64];
@@ -112,31 +92,14 @@ static long long add_one(struct client *client, long total)
     return elapsed;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    long long difference = *(const long long *)left - *(const long long *)right;
-    return (difference > 0) - (difference < 0);
-}
-
 int main(int argc, char **argv)
 {
     long calls = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
     if (calls < 1)
         errx(2, "usage: agent CALLS");
-    long long *times = calloc((size_t)calls, sizeof *times);
-    if (!times)
-        err(1, "cannot hold %ld timings", calls);
-
     struct client client = {0};
     client_connect(&client, getenv("PADDOCK_MCP_URL"));
     client_initialize(&client);
-    for (long i = 0; i < calls; i++)
-        times[i] = add_one(&client, i + 1);
-
-    long long *warm = times + (calls / 2);
-    size_t count = (size_t)(calls - (calls / 2));
-    qsort(warm, count, sizeof *warm, compare_times);
-    printf("%lld\n", warm[count / 2]);
-    free(times);
+    printf("%lld\n", median_ns(add_one, &client, calls));
     return 0;
 }

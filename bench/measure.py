@@ -8,7 +8,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,9 @@ BENCH = Path(__file__).resolve().parent
 SCRATCH = BENCH.parent / "build/bench"
 WORKSPACE = SCRATCH / "workspace"
 SDK_SERVER = BENCH.parent / "build/node/bench/sdk-server"
+MITMDUMP = BENCH.parent / "build/venv/mitmproxy/bin/mitmdump"
+HTTPS_HOST = "api.shop.example"
+HTTPS_CALLS = {"kept": "4000", "new": "400"}
 # Each is what the goal of its scenario expects.
 WORKLOAD_CALLS = "10"
 LATENCY_CALLS = "10000"
@@ -32,6 +36,12 @@ one-trial run     The same with one trial.
 one tool call     The median of 5,000 calls after 5,000 to warm up, by the same native client on one
                   HTTP connection, with each reply checked. Paddock runs SQL and traces each call in
                   a real trial. The TypeScript SDK {sdk} adds to a variable, in its fastest mode.
+HTTPS, kept       The median of 2,000 GETs of a mocked URL after 2,000 to warm up, by the same
+                  OpenSSL client on one connection, with each reply checked. Paddock runs SQL and
+                  traces each call in a real trial. mitmproxy {mitmproxy} is a reverse proxy whose
+                  addon answers with a constant, and logs nothing.
+HTTPS, new        The same for 200 after 200, each timed with its own connection and full handshake.
+                  Each side uses its default key: P-256 in Paddock, RSA 2048 in mitmproxy.
 Peers run in a network namespace that has only loopback. Machine: {cores} cores, {machine}."""
 
 
@@ -47,11 +57,11 @@ def timed(*command: str | Path, env: dict[str, str] | None = None) -> tuple[floa
     return seconds, done.stdout
 
 
-def run_paddock(program: Path, scenario: str, trials: int, calls: str) -> tuple[float, str]:
+def run_paddock(program: Path, scenario: str, trials: int, *agent: str) -> tuple[float, str]:
     """The seconds that a run took, and its first trial's answer. Every trial must pass."""
     with TemporaryDirectory(dir=SCRATCH) as folder:
         options = ["-n", str(trials), "--out", f"{folder}/run"]
-        seconds, _ = timed(program, "run", BENCH / scenario, *options, "--", "./agent", calls)
+        seconds, _ = timed(program, "run", BENCH / scenario, *options, "--", *agent)
         lines = Path(folder, "run/trials.jsonl").read_text().splitlines()
     results = [json.loads(line) for line in lines]
     if [result["verdict"] for result in results] != ["pass"] * trials:
@@ -60,11 +70,16 @@ def run_paddock(program: Path, scenario: str, trials: int, calls: str) -> tuple[
 
 
 def paddock_seconds(program: Path, trials: int) -> float:
-    return run_paddock(program, "workload.yaml", trials, WORKLOAD_CALLS)[0]
+    return run_paddock(program, "workload.yaml", trials, "./agent", WORKLOAD_CALLS)[0]
 
 
 def paddock_call_ns(program: Path) -> int:
-    return int(run_paddock(program, "latency.yaml", 1, LATENCY_CALLS)[1])
+    return int(run_paddock(program, "latency.yaml", 1, "./agent", LATENCY_CALLS)[1])
+
+
+def paddock_https_ns(program: Path, connection: str) -> int:
+    client = ("./https", HTTPS_HOST, connection, HTTPS_CALLS[connection])
+    return int(run_paddock(program, "https.yaml", 1, *client)[1])
 
 
 def inspect_seconds(trials: int) -> float:
@@ -77,22 +92,43 @@ def inspect_seconds(trials: int) -> float:
     return seconds
 
 
-def sdk_call_ns() -> int:
-    command = [str(BENCH / "offline"), "node", str(SDK_SERVER / "dist/server.js")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+@contextmanager
+def offline_server(*command: str | Path) -> Iterator[tuple[list[str], str]]:
+    """Runs a server that prints a line when it is ready. Gives a prefix that runs a command in its
+    network namespace, and that line."""
+    offline = [BENCH / "offline", *command]
+    with subprocess.Popen(offline, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
-            env = {"PATH": os.environ["PATH"], "PADDOCK_MCP_URL": server.stdout.readline().strip()}
-            join = [
-                "nsenter",
-                f"--target={server.pid}",
-                "--user",
-                "--net",
-                "--preserve-credentials",
-            ]
-            return int(timed(*join, "./agent", LATENCY_CALLS, env=env)[1])
+            line = server.stdout.readline().strip()
+            if not line:
+                raise SystemExit(f"{command[0]} did not start")
+            target = f"--target={server.pid}"
+            yield ["nsenter", target, "--user", "--net", "--preserve-credentials"], line
         finally:
             server.terminate()
+
+
+def sdk_call_ns() -> int:
+    with offline_server("node", SDK_SERVER / "dist/server.js") as (join, url):
+        env = {"PATH": os.environ["PATH"], "PADDOCK_MCP_URL": url}
+        return int(timed(*join, "./agent", LATENCY_CALLS, env=env)[1])
+
+
+def mitmproxy_https_ns(connection: str) -> int:
+    with TemporaryDirectory(dir=SCRATCH) as folder:
+        options = [
+            "--quiet",
+            f"--mode=reverse:https://{HTTPS_HOST}@127.0.0.1:443",
+            f"--scripts={BENCH / 'mitmproxy_mock.py'}",
+            f"--set=confdir={folder}",
+            # Otherwise it connects to the real host before it reads a request.
+            "--set=connection_strategy=lazy",
+        ]
+        with offline_server(MITMDUMP, *options) as (join, _):
+            env = {"PATH": os.environ["PATH"], "SSL_CERT_FILE": f"{folder}/mitmproxy-ca-cert.pem"}
+            client = ("./https", "127.0.0.1", connection, HTTPS_CALLS[connection])
+            return int(timed(*join, *client, env=env)[1])
 
 
 def medians(rounds: int, *sides: Callable[[], float]) -> list[float]:
@@ -129,6 +165,16 @@ def compare(program: Path, trials: int, rounds: int) -> None:
     print_row("one tool call", f"{ours:.1f} us", peer, theirs / ours, "3x", theirs >= 3 * ours)
 
 
+def compare_https(program: Path, connection: str, rounds: int) -> None:
+    ours, theirs = medians(
+        rounds,
+        lambda: paddock_https_ns(program, connection) / 1e3,
+        lambda: mitmproxy_https_ns(connection) / 1e3,
+    )
+    name, peer = f"HTTPS, {connection}", f"{theirs:.1f} us, mitmproxy"
+    print_row(name, f"{ours:.1f} us", peer, theirs / ours, "5x", theirs >= 5 * ours)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage="bench/run [--trials N] [--rounds N]")
     parser.add_argument("program", type=Path, help=argparse.SUPPRESS)
@@ -139,12 +185,15 @@ def main() -> None:
         parser.error("--trials and --rounds must be at least 1")
 
     compare(options.program, options.trials, options.rounds)
+    for connection in HTTPS_CALLS:
+        compare_https(options.program, connection, options.rounds)
     manifest = json.loads((SDK_SERVER / "package.json").read_text())
     method = METHOD.format(
         rounds=options.rounds,
         trials=options.trials,
         inspect=version("inspect-ai"),
         sdk=manifest["dependencies"]["@modelcontextprotocol/server"],
+        mitmproxy=timed(MITMDUMP, "--version")[1].split()[1],
         cores=len(os.sched_getaffinity(0)),
         machine=platform.machine(),
     )

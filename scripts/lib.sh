@@ -85,7 +85,7 @@ need_node_project() {
     local source=$1 copy=${2:-build/node/$1}
     command -v npm >/dev/null || need_packages nodejs npm
     (($(node --print 'parseInt(process.versions.node)') >= 20)) ||
-        die "the TypeScript MCP SDK needs Node.js 20 or later on the PATH, not $(node --version)"
+        die "$source needs Node.js 20 or later on the PATH, not $(node --version)"
     mkdir -p "$copy"
     find "$copy" -maxdepth 1 -type f -delete
     find "$source" -maxdepth 1 -type f -exec cp -t "$copy" {} +
@@ -108,9 +108,36 @@ need_sdks() {
     need_node_project examples/refund/typescript
 }
 
+# The HTTP clients, frameworks and coding agents that the tests run in a sandbox.
+need_clients() {
+    need_packages curl git
+    command -v go >/dev/null || need_packages golang-go
+    need_venv frameworks examples/frameworks/requirements.txt
+    need_node_project examples/frameworks
+}
+
+# A small real model at build/model.gguf, and llama.cpp in build/llama to serve it. Without
+# micromamba nothing is installed, and the test that needs them says so.
+need_local_model() {
+    local llama='llama.cpp=9222=cpu_*'
+    command -v micromamba >/dev/null || return 0
+    need_venv model scripts/requirements-model.txt
+    if ! grep -qsxF "$llama" build/llama/installed.txt; then
+        step "Installing $llama"
+        rm -rf build/llama
+        micromamba create --quiet --yes --prefix "$PWD/build/llama" --channel conda-forge "$llama"
+        echo "$llama" >build/llama/installed.txt
+    fi
+    if [[ ! build/model.gguf -nt scripts/fetch_model.py ]]; then
+        step "Fetching a small model"
+        build/venv/model/bin/python scripts/fetch_model.py build/model.gguf
+    fi
+}
+
 # What the benchmark compares Paddock with.
 need_peers() {
     need_packages iproute2 util-linux
     need_venv bench bench/requirements.txt
+    need_venv mitmproxy bench/requirements-mitmproxy.txt
     need_node_project bench/sdk-server
 }

@@ -39,5 +39,5 @@ def test_the_demo_shows_the_step_that_would_have_deleted_the_orders():
 def test_the_benchmark_measures_both_sides():
     output = run_script("bench/run", "--trials", "5", "--rounds", "1")
 
-    for row in ["trials a second", "one-trial run", "one tool call"]:
+    for row in ["trials a second", "one-trial run", "one tool call", "HTTPS, kept", "HTTPS, new"]:
         assert re.search(rf"^{row} +[\d.]+ .*[\d.]+x .*: (met|MISSED)$", output, re.MULTILINE)

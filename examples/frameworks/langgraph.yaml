@@ -1,0 +1,3 @@
+command: [python3, langgraph_agent.py, "{task}"]
+models: [openai]
+model_script: reference
