@@ -7,6 +7,7 @@ struct script {
     struct event *resume;
     void (*ended)(void *context);
     void *context;
+    void (*answered)(const char *text, void *context);
 };
 
 /* A reference with a step that goes wrong would set the wrong state as the one to match. */
@@ -28,7 +29,7 @@ static void on_reply(const struct reply *reply, void *context)
 {
     struct script *script = context;
     hold_to_its_word(script, reply);
-    event_active(script->resume, EV_TIMEOUT, 0);
+    script_resume(script);
 }
 
 static void take_step(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
@@ -40,6 +41,10 @@ static void take_step(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
             session_call(script->session, step->name, step->args, on_reply, script);
             return;
         }
+        if (step->kind == STEP_ANSWER && script->answered) {
+            script->answered(step->text, script->context);
+            return;
+        }
     }
     script->ended(script->context);
 }
@@ -48,10 +53,20 @@ struct script *script_start(struct event_base *loop, struct session *session,
                             const GPtrArray *steps, void (*ended)(void *context), void *context)
 {
     struct script *script = g_new0(struct script, 1);
-    *script =
-        (struct script){session, steps, 0, evtimer_new(loop, take_step, script), ended, context};
-    event_active(script->resume, EV_TIMEOUT, 0);
+    *script = (struct script){session, steps,   0,   evtimer_new(loop, take_step, script),
+                              ended,   context, NULL};
+    script_resume(script);
     return script;
+}
+
+void script_on_answer(struct script *script, void (*answered)(const char *text, void *context))
+{
+    script->answered = answered;
+}
+
+void script_resume(struct script *script)
+{
+    event_active(script->resume, EV_TIMEOUT, 0);
 }
 
 void script_free(struct script *script)

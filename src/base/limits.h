@@ -116,6 +116,19 @@
 
 /* ---- DNS and attempts ---- */
 
+/* Names that one agent may look up: each takes an address from a range of 65,536. */
+#define LIMIT_NAMES 60000
+/* Blocked names that get listeners, which show what was asked of them. Each takes descriptors. */
+#define LIMIT_BLOCKED_SITES 64
+/* Other resolvers that an agent's queries are answered from. Each takes a descriptor. */
+#define LIMIT_RESOLVERS 16
+/* The start of a packet that is read, and one DNS query: a name has at most 255 bytes. */
+#define LIMIT_PACKET_BYTES (2 * KIB)
+/* Unread packets of one protocol. The kernel lowers it to net.core.rmem_max. */
+#define LIMIT_TAP_BYTES (16 * MIB)
+/* One file of trusted authorities, which is copied to add the run's. */
+#define LIMIT_TRUST_STORE_BYTES (16 * MIB)
+
 /* ---- Routes and OpenAPI ---- */
 
 /* The fields of one query or form, and the brackets in one name: each becomes a JSON value. */

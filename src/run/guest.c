@@ -4,6 +4,7 @@
 #include "door/network.h"
 
 #include <string.h>
+#include <sys/socket.h>
 
 struct guest {
     struct guest_options options;
@@ -14,6 +15,7 @@ struct guest {
     int open_doors;
     const struct sandbox_end *end;
     struct event *patience;
+    void (*ready)(void *context);
 };
 
 /* In one pass, so that a task which mentions {mcp_url} stays as it is. */
@@ -71,8 +73,11 @@ static char **environment(const struct world *world, const char *task, int32_t s
 static void on_door_emptied(void *context)
 {
     struct guest *guest = context;
-    if (--guest->open_doors == 0)
-        guest->options.ended(guest->end, guest->options.context);
+    if (--guest->open_doors > 0)
+        return;
+    /* The session may yet be needed, for the user's last word and for the judge. */
+    event_del(guest->patience);
+    guest->options.ended(guest->end, guest->options.context);
 }
 
 static void open_door(struct guest *guest, const struct protocol *protocol, const void *handler,
@@ -94,6 +99,8 @@ static void on_ready(const struct sandbox_handles *handles, void *context)
     open_door(guest, &line_protocol, &mcp_line_handler, handles->line_listener);
     guest->network = network_door_open(guest->options.session, guest->sandbox, handles);
     guest->open_doors++;
+    if (guest->ready)
+        guest->ready(guest->options.context);
 }
 
 static void on_waiting(bool waiting, void *context)
@@ -152,11 +159,29 @@ struct guest *guest_start(const struct guest_options *options)
     return guest;
 }
 
+void guest_on_ready(struct guest *guest, void (*ready)(void *context))
+{
+    guest->ready = ready;
+}
+
 void guest_stop(struct guest *guest)
+{
+    guest_dismiss(guest);
+    session_close(guest->options.session);
+}
+
+void guest_dismiss(struct guest *guest)
 {
     if (!guest->end)
         sandbox_stop(guest->sandbox);
-    session_close(guest->options.session);
+}
+
+int guest_socket(struct guest *guest, int family, GError **error)
+{
+    if (!guest->end)
+        return sandbox_socket(guest->sandbox, family, SOCK_STREAM, error);
+    fail_input(error, "the agent has ended");
+    return -1;
 }
 
 void guest_free(struct guest *guest)

@@ -20,8 +20,17 @@ struct guest_options {
 
 struct guest *guest_start(const struct guest_options *options);
 
+/* Tells `ready`, from the loop and with the options' context, when its sandbox has been made. */
+void guest_on_ready(struct guest *guest, void (*ready)(void *context));
+
 /* Kills the program and closes the session; `ended` follows. */
 void guest_stop(struct guest *guest);
+
+/* Only kills it: the calls that it has sent still take effect. */
+void guest_dismiss(struct guest *guest);
+
+/* As sandbox_socket(), for TCP. An error once it has ended. */
+int guest_socket(struct guest *guest, int family, GError **error);
 
 /* Closes the session first. Accepts NULL. */
 void guest_free(struct guest *guest);

@@ -1,5 +1,6 @@
 #include "run/judgement.h"
 
+#include "agent/messages.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "run/transcript.h"
@@ -46,12 +47,6 @@ static void choose_seal(struct judgement *judgement, const GString *transcript)
     } while (strstr(transcript->str, judgement->seal));
 }
 
-static void add_message(struct judgement *judgement, const char *role, const char *text)
-{
-    json_array_append_new(json_object_get(judgement->conversation, "messages"),
-                          json_pack("{ss ss}", "role", role, "text", text));
-}
-
 static void write_question(struct judgement *judgement, const GString *transcript)
 {
     const char *seal = judgement->seal;
@@ -60,8 +55,8 @@ static void write_question(struct judgement *judgement, const GString *transcrip
     g_autofree char *question =
         g_strdup_printf("<record-%s>\n%s</record-%s>\n\nThe statement: %s\n\n%s", seal,
                         transcript->str, seal, judgement->check->text, form);
-    judgement->conversation = json_pack("{ss s[]}", "system", system, "messages");
-    add_message(judgement, "user", question);
+    judgement->conversation = messages_new(system);
+    messages_add(judgement->conversation, "user", question);
 }
 
 /* Models put JSON in a Markdown block even when they are told not to. */
@@ -121,8 +116,8 @@ static void on_turn(json_t *turn, const char *problem, void *context)
     } else if (judgement->askings < ASKINGS) {
         g_autofree char *again =
             g_strdup_printf("That could not be read as a verdict. " VERDICT_FORM, judgement->seal);
-        add_message(judgement, "assistant", reply);
-        add_message(judgement, "user", again);
+        messages_add(judgement->conversation, "assistant", reply);
+        messages_add(judgement->conversation, "user", again);
         ask(judgement);
     } else {
         g_autofree char *shown = text_shorten(reply, 200);

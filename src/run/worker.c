@@ -1,10 +1,8 @@
 #include "run/worker.h"
 
-#include "agent/script.h"
 #include "base/file.h"
-#include "grade/grade.h"
 #include "net/loop.h"
-#include "run/trial.h"
+#include "run/actor.h"
 
 #include <sys/socket.h>
 
@@ -12,48 +10,37 @@ struct worker {
     struct host host;
     struct trial_spec spec;
     struct trial *trial;
-    struct guest *guest;
-    struct script *script;
+    struct dialogue *dialogue; /* NULL unless it is a conversation */
+    struct actor *actor;
     GString *result;
     bool graded;
 };
 
-static const char *const ending_names[] = {
-    [SANDBOX_EXITED] = ENDING_EXIT,    [SANDBOX_SIGNALLED] = "signal",
-    [SANDBOX_TIME] = "time",           [SANDBOX_MEMORY] = "memory",
-    [SANDBOX_PROCESSES] = "processes", [SANDBOX_DISK] = "disk",
-    [SANDBOX_OUTPUT] = "output",       [SANDBOX_STOPPED] = "stopped",
-    [SANDBOX_FAILED] = ENDING_ERROR,
-};
-
-static void on_guest_end(const struct sandbox_end *end, void *context)
+/* In a conversation, an agent with no answer of its own has its last turn for one. */
+static void on_agent_end(const struct ending *given, void *context)
 {
     struct worker *worker = context;
-    bool was_made = guest_workspace(worker->guest) >= 0;
-    trial_end(worker->trial, &(struct ending){.name = ending_names[end->reason],
-                                              .status = end->status,
-                                              .description = end->description,
-                                              .answer = span_of_string(end->out),
-                                              .log = span_of_string(end->err),
-                                              .guest = was_made ? worker->guest : NULL});
-}
-
-static void on_script_end(void *context)
-{
-    struct worker *worker = context;
-    trial_end(worker->trial,
-              &(struct ending){.name = ENDING_EXIT,
-                               .description = "came to the end of its script",
-                               .answer = span_of_text(script_answer(worker->spec.entry.script))});
+    struct ending ending = *given;
+    if (worker->dialogue && !ending.answer.bytes) {
+        const char *said = dialogue_last_said(worker->dialogue);
+        ending.answer = span_of_text(said ? said : "");
+    }
+    g_autofree char *left = NULL;
+    if (worker->dialogue && ending_is_clean(&ending) && !dialogue_is_finished(worker->dialogue)) {
+        ending.name = ENDING_CONVERSATION;
+        ending.description = left =
+            g_strconcat(given->description, " before the user had finished", NULL);
+    }
+    trial_end(worker->trial, &ending);
 }
 
 /* A script runs on to its end, with each call refused. */
 static void stop_agent(void *context)
 {
     struct worker *worker = context;
-    if (worker->guest)
-        guest_stop(worker->guest);
-    else if (worker->script)
+    if (worker->actor && worker->actor->guest)
+        guest_stop(worker->actor->guest);
+    else if (worker->actor)
         session_close(trial_session(worker->trial));
 }
 
@@ -73,20 +60,37 @@ static void on_interrupt(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNU
     stop_agent(worker);
 }
 
-static void start_agent(struct worker *worker, struct session *session)
+static struct actor *start_actor(const struct actor_options *options)
 {
-    const struct plan_entry *entry = &worker->spec.entry;
-    if (entry->script)
-        worker->script =
-            script_start(worker->host.loop, session, entry->script, on_script_end, worker);
-    else
-        worker->guest = guest_start(&(struct guest_options){.host = &worker->host,
-                                                            .scenario = entry->scenario,
-                                                            .session = session,
-                                                            .seed = worker->spec.seed,
-                                                            .input = -1,
-                                                            .ended = on_guest_end,
-                                                            .context = worker});
+    const struct agent_config *agent = &session_world(options->session)->agent;
+    if (options->spec->entry.script)
+        return script_actor_start(options);
+    if (!agent->command)
+        return model_actor_start(options);
+    if (agent->chat.kind == CHAT_STDIO)
+        return stdio_actor_start(options);
+    return agent->chat.kind == CHAT_HTTP ? service_actor_start(options)
+                                         : command_actor_start(options);
+}
+
+/* A stand-in's steps are fixed, so they could not follow a user who is played by a model. */
+static void start_agent(struct worker *worker, struct session *session, bool stands_in)
+{
+    if (dialogue_is_wanted(session_scenario(session)))
+        worker->dialogue = dialogue_new(session, !stands_in);
+    worker->actor = start_actor(&(struct actor_options){&worker->spec, session, worker->dialogue,
+                                                        stands_in, on_agent_end, worker});
+    if (session_is_closed(session))
+        stop_agent(worker);
+}
+
+static void free_agent(struct worker *worker)
+{
+    dialogue_free(worker->dialogue);
+    if (!worker->actor)
+        return;
+    guest_free(worker->actor->guest);
+    worker->actor->free(worker->actor);
 }
 
 static bool run_trial(const struct run *run, struct event_base *loop, int socket, int64_t position)
@@ -98,7 +102,7 @@ static bool run_trial(const struct run *run, struct event_base *loop, int socket
     worker.trial = trial_begin(&(struct trial_options){&worker.host, run->store, worker.spec,
                                                        stop_agent, on_graded, &worker});
     if (trial_session(worker.trial))
-        start_agent(&worker, trial_session(worker.trial));
+        start_agent(&worker, trial_session(worker.trial), !run->options.agents);
     struct event *interruption = event_new(loop, socket, EV_READ, on_interrupt, &worker);
     event_add(interruption, NULL);
     loop_run(loop, &worker.graded);
@@ -106,8 +110,7 @@ static bool run_trial(const struct run *run, struct event_base *loop, int socket
     g_string_append_c(result, '\n');
     bool sent = fd_write_all(socket, result->str, result->len);
     event_free(interruption);
-    guest_free(worker.guest);
-    script_free(worker.script);
+    free_agent(&worker);
     trial_free(worker.trial);
     return sent;
 }
