@@ -1,12 +1,11 @@
 #include "broker/echo.h"
 
 #include "base/json.h"
-#include "base/limits.h"
 
 #include <string.h>
 
-/* The fewest characters at a secret's end that are taken for a quote, as in "sk-...abcd". */
-#define SHORTEST_END 3
+/* The characters of a secret that are taken for a quote of it: too many to guess. */
+#define QUOTED_BLOCK 12
 
 enum form {
     FORM_PLAIN,
@@ -272,42 +271,50 @@ struct sighting echoes_find(const struct echoes *echoes, struct span text, bool 
     return seen;
 }
 
-/* ---- Parts ---- */
+/* ---- Parts ----
+ *
+ * An agent can have its own guess echoed in an error. What is masked must not tell it that one more
+ * character was right, so blocks do not overlap, and all else goes by the shape of the text. */
 
-/* Masks in `out` each `part` of `text` that comes between `before` and `after`. */
-static void mask_each(struct span text, const char *before, struct span part, const char *after,
-                      GString *out)
+static bool is_word_byte(char byte)
 {
-    g_autofree char *quote =
-        g_strdup_printf("%s%.*s%s", before, (int)part.length, part.bytes, after);
-    const char *end = text.bytes + text.length;
-    for (const char *at = text.bytes; (at = memmem(at, (size_t)(end - at), quote, strlen(quote)));
-         at++)
-        memset(out->str + (at - text.bytes) + strlen(before), '*', part.length);
+    return g_ascii_isalnum(byte) || (byte && strchr("-_+/=.*", byte)) || byte & 0x80;
 }
 
-static void mask_parts_of(const struct needle *needle, struct span text, GString *out)
+/* Masks the whole words that `part` of `text` touches. Returns where they end. */
+static char *mask_around(GString *text, char *part, size_t length)
 {
-    static const char *const elisions[] = {"*", "..", "…", "•", "xx", "XX"};
-    for (size_t at = 0; at + LIMIT_SHORTEST_SECRET <= needle->length; at++) {
-        struct span run = {needle->text + at, LIMIT_SHORTEST_SECRET};
-        if (!memmem(needle->replacement, strlen(needle->replacement), run.bytes, run.length))
-            mask_each(text, "", run, "", out);
-    }
-    for (size_t length = SHORTEST_END; length < LIMIT_SHORTEST_SECRET; length++) {
-        struct span start = {needle->text, length};
-        struct span end = {needle->text + needle->length - length, length};
-        for (size_t index = 0; index < G_N_ELEMENTS(elisions); index++) {
-            mask_each(text, "", start, elisions[index], out);
-            mask_each(text, elisions[index], end, "", out);
-        }
-    }
+    char *end = part + length;
+    while (part > text->str && is_word_byte(part[-1]))
+        part--;
+    while (is_word_byte(*end))
+        end++;
+    memset(part, '*', (size_t)(end - part));
+    return end;
+}
+
+static void mask_each(GString *text, const char *part, size_t length)
+{
+    for (char *at = text->str;
+         (at = memmem(at, (size_t)(text->str + text->len - at), part, length));)
+        at = mask_around(text, at, length);
 }
 
 void echoes_mask_parts(const struct echoes *echoes, GString *text)
 {
-    g_autoptr(GString) original = g_string_new_len(text->str, (gssize)text->len);
-    FOR_EACH (const struct needle *, needle, echoes->needles)
-        if (needle->form == FORM_PLAIN)
-            mask_parts_of(needle, span_of_string(original), text);
+    FOR_EACH (const struct needle *, needle, echoes->needles) {
+        struct span rest = {needle->text, needle->form == FORM_PLAIN ? needle->length : 0};
+        while (rest.length >= QUOTED_BLOCK) {
+            const char *block = span_take(&rest, QUOTED_BLOCK).bytes;
+            if (!memmem(needle->replacement, strlen(needle->replacement), block, QUOTED_BLOCK))
+                mask_each(text, block, QUOTED_BLOCK);
+        }
+    }
+}
+
+void mask_elided_words(GString *text)
+{
+    static const char *const elisions[] = {"***", "...", "…", "•••", "xxxx", "XXXX"};
+    for (size_t index = 0; index < G_N_ELEMENTS(elisions); index++)
+        mask_each(text, elisions[index], strlen(elisions[index]));
 }

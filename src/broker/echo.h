@@ -28,6 +28,7 @@ struct sighting {
 /* The first echo in `text`. Unless `last`, more text may follow. */
 struct sighting echoes_find(const struct echoes *echoes, struct span text, bool last);
 
-/* Overwrites with "*" the parts of secrets that an error message may quote: any longer run of one,
- * and its ends beside "*" or an ellipsis. */
+/* For error messages. Overwrites with "*" each word that holds a long part of a secret; and each
+ * that looks like a key with its middle left out, such as "sk-ab***yz". */
 void echoes_mask_parts(const struct echoes *echoes, GString *text);
+void mask_elided_words(GString *text);

@@ -10,6 +10,8 @@
 #define STATUS_NO_CONTENT 204
 #define STATUS_PARTIAL 206
 #define STATUS_NOT_MODIFIED 304
+#define STATUS_UNAUTHORIZED 401
+#define STATUS_FORBIDDEN 403
 
 struct reply {
     struct link *link;
@@ -65,11 +67,20 @@ static bool is_error(const struct reply *reply)
     return reply->status >= 400 && !echoes_are_none(reply->scrub.echoes);
 }
 
+/* Providers quote a key that they do not accept, or its ends. */
+static void mask_quotes(const struct reply *reply, GString *text)
+{
+    if (!is_error(reply))
+        return;
+    echoes_mask_parts(reply->scrub.echoes, text);
+    if (reply->status == STATUS_UNAUTHORIZED || reply->status == STATUS_FORBIDDEN)
+        mask_elided_words(text);
+}
+
 static GString *scrubbed(const struct reply *reply, struct span text)
 {
     GString *clean = scrub_whole(reply->scrub.echoes, text);
-    if (is_error(reply))
-        echoes_mask_parts(reply->scrub.echoes, clean);
+    mask_quotes(reply, clean);
     return clean;
 }
 
@@ -95,8 +106,7 @@ static void stream(struct reply *reply, struct span bytes, bool last)
 {
     g_autoptr(GString) clean = g_string_sized_new(bytes.length);
     scrub_next(&reply->scrub, bytes, last, clean);
-    if (is_error(reply))
-        echoes_mask_parts(reply->scrub.echoes, clean);
+    mask_quotes(reply, clean);
     send_bytes(reply, clean);
 }
 
