@@ -11,8 +11,8 @@ function(add_guest name)
     OBJECT_DEPENDS ${CMAKE_BINARY_DIR}/guest/${name})
 endfunction()
 
-add_guest(paddock-init src/guest/channel.c src/guest/confine.c src/guest/init.c src/guest/setup.c
-  src/guest/usage.c src/guest/watch.c)
+add_guest(paddock-init src/guest/channel.c src/guest/confine.c src/guest/init.c src/guest/network.c
+  src/guest/setup.c src/guest/taps.c src/guest/usage.c src/guest/watch.c)
 add_guest(paddock-mcp src/guest/mcp.c)
 target_link_libraries(paddock-mcp PRIVATE ${JANSSON_ARCHIVE})
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#define CHANNEL_MAX_FDS 8
+#define CHANNEL_MAX_FDS 20
 
 /* Sends `fds` up to the first that is -1. Returns false with errno set. */
 bool channel_send(int channel, const void *message, size_t size, const int *fds, size_t count);

@@ -119,18 +119,51 @@ static void load(struct init *init)
     init->filter.filter = (struct sock_filter *)filter.at;
 }
 
-/* Returns 0 once the worker has gone. */
-static int next_order(void)
-{
-    unsigned char order = 0;
-    return read(CONTROL, &order, 1) == 1 ? order : 0;
-}
-
 static int64_t milliseconds(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void pause_clock(struct init *init, bool paused)
+{
+    int64_t now = milliseconds(CLOCK_MONOTONIC);
+    if (init->paused_at)
+        init->deadline += now - init->paused_at;
+    init->paused_at = paused ? now : 0;
+}
+
+/* What `attend` returns if the worker has ordered nothing that its caller has to act on. */
+#define NO_ORDER (-1)
+
+/* Serves the worker for one event, or until `children` is readable or `wait` is over. Returns an
+ * order, or 0 once the worker has gone. */
+static int attend(struct init *init, int children, int wait)
+{
+    struct pollfd events[] = {
+        {CONTROL, POLLIN, 0}, {init->supply, POLLIN, 0}, {children, POLLIN, 0}};
+    poll(events, 3, wait);
+    if (events[1].revents)
+        network_supply(init);
+    struct signalfd_siginfo signal;
+    if (events[2].revents)
+        must(read(children, &signal, sizeof signal), "watch the program");
+    unsigned char order = 0;
+    if (!events[0].revents)
+        return NO_ORDER;
+    if (read(CONTROL, &order, 1) != 1 || (order != ORDER_PAUSE && order != ORDER_RESUME))
+        return order;
+    pause_clock(init, order == ORDER_PAUSE);
+    return NO_ORDER;
+}
+
+static int next_order(struct init *init)
+{
+    int order = NO_ORDER;
+    while (order == NO_ORDER)
+        order = attend(init, -1, -1);
+    return order;
 }
 
 /* Reaps orphans, but none once the program has ended: what it leaves is still to be counted. */
@@ -177,22 +210,20 @@ static enum report_kind measure(const struct init *init, int64_t *next)
 
 static enum report_kind run(struct init *init, int *status)
 {
-    struct pollfd events[] = {{CONTROL, POLLIN, 0}, {watch_children(), POLLIN, 0}};
+    int children = watch_children();
     watch_begin(init);
     pid_t program = start_confined(init);
     int64_t now = milliseconds(CLOCK_MONOTONIC);
-    int64_t deadline = now + init->plan.resources.time_ms;
+    init->deadline = (init->paused_at ? init->paused_at : now) + init->plan.resources.time_ms;
     int64_t next = now + LIMIT_WATCH_MS;
     for (;;) {
-        int64_t wait = (next < deadline ? next : deadline) - milliseconds(CLOCK_MONOTONIC);
-        poll(events, 2, wait > 0 ? (int)wait : 0);
-        struct signalfd_siginfo signal;
-        if (events[1].revents)
-            must(read(events[1].fd, &signal, sizeof signal), "watch the program");
+        int64_t until = init->paused_at || next < init->deadline ? next : init->deadline;
+        int64_t wait = until - milliseconds(CLOCK_MONOTONIC);
+        bool stopped = attend(init, children, wait > 0 ? (int)wait : 0) != NO_ORDER;
         siginfo_t end;
         bool ended = has_ended(program, &end);
         now = milliseconds(CLOCK_MONOTONIC);
-        bool over = ended || events[0].revents || now >= deadline;
+        bool over = ended || stopped || (init->paused_at ? init->paused_at : now) >= init->deadline;
         enum report_kind exceeded = over || now >= next ? measure(init, &next) : REPORT_READY;
         if (exceeded != REPORT_READY)
             return exceeded;
@@ -201,7 +232,7 @@ static enum report_kind run(struct init *init, int *status)
             return end.si_code == CLD_EXITED ? REPORT_EXITED : REPORT_SIGNALLED;
         }
         if (over)
-            return events[0].revents ? REPORT_STOPPED : REPORT_TIME;
+            return stopped ? REPORT_STOPPED : REPORT_TIME;
     }
 }
 
@@ -216,7 +247,7 @@ int main(int argc, char **argv)
     struct report report = {.kind = REPORT_READY, .resources = init.plan.resources};
     if (!channel_send(CONTROL, &report, sizeof report, init.handles, HANDLE_COUNT))
         give_up("hand over the sandbox");
-    bool go = !init.hold || next_order() == ORDER_GO;
+    bool go = !init.hold || next_order(&init) == ORDER_GO;
     report.kind = go ? run(&init, &report.status) : REPORT_STOPPED;
 
     /* For process 1 of a namespace, -1 means all the others in it. */
@@ -228,7 +259,7 @@ int main(int argc, char **argv)
 
     /* Unmounting waits for the kernel. By letting go last, this process waits and not the worker.
      */
-    while (next_order())
+    while (next_order(&init))
         continue;
     _exit(EXIT_SUCCESS);
 }

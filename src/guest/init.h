@@ -20,6 +20,11 @@ struct init {
     int streams[3]; /* the program's stdin, stdout and stderr */
     int own;        /* the root of the sandbox's tmpfs */
     const char *workspace;
+    bool ipv6;
+    int supply; /* the other end of HANDLE_SUPPLY, or -1 */
+
+    int64_t deadline;
+    int64_t paused_at; /* 0 while the clock runs */
 
     /* A cgroup is used again and again, so its counters do not start at 0. */
     int64_t earlier_kills;
@@ -35,6 +40,15 @@ long must(long result, const char *format, ...) __attribute__((format(printf, 2,
 
 /* setup.c: makes the namespaces, the root, the network and `handles`, and enters the workspace. */
 void setup_sandbox(struct init *init);
+
+/* network.c: `network_raise` needs the stage, and `network_open_doors` the finished root.
+ * `network_supply` answers one socket_order. */
+void network_raise(struct init *init);
+void network_open_doors(struct init *init);
+void network_supply(const struct init *init);
+
+/* taps.c: fills in an array by enum tap. */
+void taps_open(int *taps, bool ipv6);
 
 /* confine.c: forks, sheds every privilege and runs the program. */
 pid_t start_confined(struct init *init);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/resources.h"
+#include "guest/places.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -76,6 +77,13 @@ static inline int64_t disk_cap(const struct resources *resources)
 enum order {
     ORDER_GO = 'g',
     ORDER_STOP = 's',
+    ORDER_PAUSE = 'p', /* these two are about the clock, not the program */
+    ORDER_RESUME = 'r',
+};
+
+/* Over HANDLE_SUPPLY. The answer is an int: 0 with the socket, or an errno. */
+struct socket_order {
+    int family, type;
 };
 
 /* From an init to its worker: perhaps REPORT_READY, then one of the others. */
@@ -98,7 +106,8 @@ struct report {
     char cause[400];
 };
 
-/* The descriptors that come with REPORT_READY. The listeners come only with `doors`. */
+/* The descriptors that come with REPORT_READY. Those from HANDLE_HTTP on come only with `doors`,
+ * and the last taps only with IPv6. */
 enum handle {
     HANDLE_STDOUT,
     HANDLE_STDERR,
@@ -108,5 +117,9 @@ enum handle {
     HANDLE_ORIGINAL,
     HANDLE_HTTP,
     HANDLE_LINE,
-    HANDLE_COUNT,
+    HANDLE_DNS_UDP,
+    HANDLE_DNS_TCP,
+    HANDLE_SUPPLY,
+    HANDLE_TAPS,
+    HANDLE_COUNT = HANDLE_TAPS + TAP_COUNT,
 };

@@ -7,18 +7,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <net/if.h>
-#include <netinet/in.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -162,33 +157,6 @@ static void enter_root(const char *workspace)
     must(chdir(workspace), "enter %s", workspace);
 }
 
-static void raise_loopback(void)
-{
-    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-    int fd = (int)must(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket");
-    must(ioctl(fd, SIOCSIFFLAGS, &request), "bring up the loopback device");
-    close(fd);
-}
-
-static int listen_at(const struct sockaddr *address, socklen_t size)
-{
-    int fd = (int)must(socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
-                       "make a socket");
-    must(bind(fd, address, size), "bind an MCP listener");
-    must(listen(fd, SOMAXCONN), "listen for MCP");
-    return fd;
-}
-
-static void open_doors(struct init *init)
-{
-    struct sockaddr_in http = {.sin_family = AF_INET,
-                               .sin_port = htons(GUEST_MCP_PORT),
-                               .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    struct sockaddr_un line = {.sun_family = AF_UNIX, .sun_path = GUEST_MCP_SOCKET};
-    init->handles[HANDLE_HTTP] = listen_at((struct sockaddr *)&http, sizeof http);
-    init->handles[HANDLE_LINE] = listen_at((struct sockaddr *)&line, sizeof line);
-}
-
 static void open_streams(struct init *init)
 {
     init->streams[STDIN_FILENO] = init->fds[INIT_INPUT];
@@ -207,6 +175,7 @@ static void open_streams(struct init *init)
 void setup_sandbox(struct init *init)
 {
     enter_namespaces(&init->plan);
+    network_raise(init);
     umask(0);
     mount_writable(init);
     mount_kernel_folders();
@@ -214,9 +183,10 @@ void setup_sandbox(struct init *init)
         take_step(init, (enum step_kind)step[0][0], step[0] + 1, step[1]);
     enter_root(init->workspace);
     umask(022);
-    raise_loopback();
-    init->handles[HANDLE_HTTP] = init->handles[HANDLE_LINE] = -1;
+    init->supply = -1;
+    for (int i = HANDLE_HTTP; i < HANDLE_COUNT; i++)
+        init->handles[i] = -1;
     if (init->plan.doors)
-        open_doors(init);
+        network_open_doors(init);
     open_streams(init);
 }

@@ -98,6 +98,24 @@ static char *reach(const char *mask, const char *root, const char *path)
     }
 }
 
+static bool write_substitute(const char *target, const GString *contents, GError **error)
+{
+    return write_new_file(target, contents->str, contents->len, 0644, error);
+}
+
+static bool mask_substitutes(const struct layers *layers, const char *root, const char *mask,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) paths = string_set_sorted(layers->substitutes);
+    FOR_EACH (const char *, path, paths) {
+        g_autofree char *target = path_within(path, root) ? reach(mask, root, path) : NULL;
+        if (target &&
+            !write_substitute(target, g_hash_table_lookup(layers->substitutes, path), error))
+            return false;
+    }
+    return true;
+}
+
 static bool make_mask(const struct layers *layers, const char *root, const char *mask,
                       GError **error)
 {
@@ -111,7 +129,7 @@ static bool make_mask(const struct layers *layers, const char *root, const char 
         if (whiteout && mknod(whiteout, S_IFCHR, 0) < 0)
             return fail_errno(error, "cannot hide %s", path);
     }
-    return true;
+    return mask_substitutes(layers, root, mask, error);
 }
 
 /* An overlay reads its layers with the rights of whoever mounted it. Mounting as nobody therefore
@@ -189,6 +207,9 @@ static bool place(struct layers *layers, const char *path, const char *target, e
     if (view_omits(layers->view, path) || lstat(path, &status) < 0 ||
         (manner == AS_SYSTEM && !(status.st_mode & S_IROTH)))
         return true;
+    const GString *substitute = g_hash_table_lookup(layers->substitutes, path);
+    if (substitute)
+        return write_substitute(target, substitute, error);
     if (S_ISREG(status.st_mode) && status.st_size > SMALL_FILE_BYTES && manner != AS_COPY)
         return write_new_file(target, "", 0, 0, error) && bind_read_only(path, target, error);
     return copy_entry(layers, path, target, &status, error) &&

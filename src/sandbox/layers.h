@@ -10,7 +10,8 @@
 
 struct layers {
     const struct view *view;
-    GPtrArray *hidden; /* the view's and its survey's, in order */
+    GPtrArray *hidden;       /* the view's and its survey's, in order */
+    GHashTable *substitutes; /* real paths to the GString that is shown there, if the folder is */
     unsigned masks;
     int64_t copied;
 };

@@ -29,10 +29,13 @@ struct sandbox {
     bool freed;
 };
 
+G_STATIC_ASSERT(HANDLE_COUNT <= CHANNEL_MAX_FDS);
+
+/* It waits for room, since none may be lost: the init reads orders until it dies. */
 static void send_order(const struct sandbox *sandbox, enum order order)
 {
     char byte = (char)order;
-    send(sandbox->control, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    channel_send(sandbox->control, &byte, 1, NULL, 0);
 }
 
 static void keep_last(GString *text, size_t length)
@@ -158,9 +161,14 @@ static void become_ready(struct sandbox *sandbox, const int *handles)
     memcpy(sandbox->handles, handles, sizeof sandbox->handles);
     for (int stream = 0; stream < 2; stream++)
         sandbox->streams[stream] = watch(sandbox, handles[stream], on_output);
-    sandbox->public_handles =
-        (struct sandbox_handles){handles[HANDLE_HTTP], handles[HANDLE_LINE],
-                                 handles[HANDLE_EXCHANGE], handles[HANDLE_WORKSPACE]};
+    sandbox->public_handles = (struct sandbox_handles){.http_listener = handles[HANDLE_HTTP],
+                                                       .line_listener = handles[HANDLE_LINE],
+                                                       .exchange = handles[HANDLE_EXCHANGE],
+                                                       .workspace = handles[HANDLE_WORKSPACE],
+                                                       .dns_socket = handles[HANDLE_DNS_UDP],
+                                                       .dns_listener = handles[HANDLE_DNS_TCP]};
+    memcpy(sandbox->public_handles.taps, &handles[HANDLE_TAPS],
+           sizeof sandbox->public_handles.taps);
     if (sandbox->request.ready)
         sandbox->request.ready(&sandbox->public_handles, sandbox->request.context);
     if (sandbox->request.hold && !sandbox->freed)
@@ -239,6 +247,26 @@ struct sandbox *sandbox_start(struct event_base *loop, int launcher_fd,
         event_active(sandbox->reports, EV_READ, 0);
     }
     return sandbox;
+}
+
+int sandbox_socket(struct sandbox *sandbox, int family, int type, GError **error)
+{
+    int supply = sandbox->handles[HANDLE_SUPPLY];
+    const struct socket_order order = {family, type};
+    int failure = EPIPE;
+    int fd = -1;
+    if (channel_send(supply, &order, sizeof order, NULL, 0))
+        channel_receive(supply, &failure, sizeof failure, &fd, 1);
+    /* The kernel drops a descriptor that there is no room for. */
+    if (fd < 0)
+        fail_system(error, "cannot make a socket in the sandbox: %s",
+                    g_strerror(failure ? failure : EMFILE));
+    return fd;
+}
+
+void sandbox_pause_clock(struct sandbox *sandbox, bool paused)
+{
+    send_order(sandbox, paused ? ORDER_PAUSE : ORDER_RESUME);
 }
 
 void sandbox_stop(struct sandbox *sandbox)

@@ -35,6 +35,9 @@ struct sandbox_handles {
     int line_listener; /* GUEST_MCP_SOCKET, likewise */
     int exchange;      /* the folder GUEST_EXCHANGE */
     int workspace;     /* the workspace as the program sees it */
+    /* Non-blocking, and -1 without `doors`. */
+    int dns_socket, dns_listener; /* at GUEST_RESOLVER */
+    int taps[TAP_COUNT];          /* those for IPv6 are -1 where there is none */
 };
 
 struct sandbox_request {

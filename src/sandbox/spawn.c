@@ -22,8 +22,8 @@ struct birth {
 
 /* What the init and its overlay need, all of it only within the new user namespace. */
 static const int capabilities[] = {
-    CAP_CHOWN,   CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH, CAP_FOWNER,     CAP_FSETID,
-    CAP_SETPCAP, CAP_NET_ADMIN,    CAP_SYS_CHROOT,      CAP_SYS_PTRACE, CAP_SYS_ADMIN,
+    CAP_CHOWN,     CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH, CAP_FOWNER,    CAP_FSETID,  CAP_SETPCAP,
+    CAP_NET_ADMIN, CAP_SYS_CHROOT,   CAP_SYS_PTRACE,      CAP_SYS_ADMIN, CAP_NET_RAW,
 };
 
 UNSANITIZED static bool keep_capabilities(void)

@@ -3,6 +3,7 @@
 #include "sandbox/embedded.h"
 #include "sandbox/layers.h"
 #include "sandbox/paths.h"
+#include "sandbox/trust.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -98,9 +99,17 @@ static bool write_settings(const struct plan *identity, GError **error)
                       error);
 }
 
+static bool write_trust(const struct view *view, GError **error)
+{
+    g_autoptr(GString) bundle = trust_bundle(view);
+    return write_text(ROOT GUEST_CERTIFICATE, view->certificate, error) &&
+           write_text(ROOT GUEST_BUNDLE, bundle->str, error);
+}
+
 static bool write_doors(GError **error)
 {
-    return write_text(ROOT GUEST_MCP_CONFIG,
+    return write_text(ROOT "/etc/resolv.conf", "nameserver " GUEST_RESOLVER_TEXT "\n", error) &&
+           write_text(ROOT GUEST_MCP_CONFIG,
                       "{\"mcpServers\": {\"paddock\": {\"command\": \"" GUEST_MCP_PROGRAM
                       "\", \"args\": []}}}\n",
                       error) &&
@@ -163,7 +172,8 @@ static bool place_view(struct template *template, const struct view *view, GErro
     FOR_EACH (char *, path, hidden)
         g_hash_table_add(all_hidden, path);
     g_autoptr(GPtrArray) in_order = string_set_sorted(all_hidden);
-    struct layers layers = {.view = view, .hidden = in_order};
+    g_autoptr(GHashTable) stores = trust_stores(view);
+    struct layers layers = {.view = view, .hidden = in_order, .substitutes = stores};
 
     /* In this order, a folder comes before what is in it. */
     const char *workspace = view->survey->workspace;
@@ -223,5 +233,5 @@ bool template_build(struct template *template, const struct view *view, const st
         cover_root_only(template, "/proc");
     return make_skeleton(error) && make_devices(error) && place_view(template, view, error) &&
            write_settings(identity, error) && (!view->doors || write_doors(error)) &&
-           leave_host(template, scratch, error);
+           (!view->certificate || write_trust(view, error)) && leave_host(template, scratch, error);
 }

@@ -3,6 +3,7 @@
 #include "sandbox/command.h"
 #include "sandbox/paths.h"
 #include "sandbox/runtimes.h"
+#include "sandbox/trust.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -138,9 +139,13 @@ struct view *view_new(const struct survey *survey, const struct sandbox_profile 
                       GError **error)
 {
     struct view *view = g_new(struct view, 1);
-    *view =
-        (struct view){survey,           profile->doors,   string_set_new(),
-                      string_set_new(), string_set_new(), g_ptr_array_new_with_free_func(g_free)};
+    *view = (struct view){survey,
+                          profile->doors,
+                          string_set_new(),
+                          string_set_new(),
+                          string_set_new(),
+                          g_ptr_array_new_with_free_func(g_free),
+                          g_strdup(profile->trusted_certificate)};
     FOR_EACH (const char *, mount, survey->mounts)
         view_expose(view, mount, EXPOSE_MOUNT);
     FOR_EACH_STRING (mount, profile->mounts)
@@ -151,6 +156,8 @@ struct view *view_new(const struct survey *survey, const struct sandbox_profile 
     view_set(view, "USER", GUEST_USER);
     view_set(view, "LANG", "C.UTF-8");
     view_set(view, "TMPDIR", "/tmp");
+    if (view->certificate)
+        trust_set_variables(view);
     g_auto(GStrv) search = runtimes_search_path(survey->workspace);
     if (!command_expose(view, profile->command, search, error)) {
         view_free(view);
@@ -166,6 +173,7 @@ void view_free(struct view *view)
     g_hash_table_unref(view->hidden);
     g_hash_table_unref(view->installations);
     g_ptr_array_unref(view->env);
+    g_free(view->certificate);
     g_free(view);
 }
 
@@ -173,7 +181,8 @@ char *view_key(const struct view *view)
 {
     g_autoptr(GPtrArray) exposed = string_set_sorted(view->exposed);
     GString *key = g_string_new(NULL);
-    g_string_printf(key, "%p %d", (const void *)view->survey, view->doors);
+    g_string_printf(key, "%p %d %s", (const void *)view->survey, view->doors,
+                    view->certificate ? view->certificate : "");
     FOR_EACH (const char *, path, exposed)
         g_string_append_printf(key, " %zu:%s", strlen(path), path);
     return g_string_free(key, false);

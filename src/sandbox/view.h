@@ -18,6 +18,7 @@ struct view {
     GHashTable *hidden;        /* on top of the survey's */
     GHashTable *installations; /* those of interpreters that are dealt with */
     GPtrArray *env;            /* NAME=VALUE */
+    char *certificate;         /* to be trusted, or NULL */
 };
 
 /* `survey` must outlive it. */
