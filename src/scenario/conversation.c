@@ -114,8 +114,8 @@ bool user_read(struct user *user, struct world *world, const struct node *map, G
     if (!model)
         return read_turns(user, node_get(map, "turns"), error);
     user->max_turns = DEFAULT_MAX_TURNS;
-    user->persona = persona ? field_prose(persona, "\"persona\"", error) : g_strdup("");
-    return user->persona &&
+    user->persona = persona ? field_prose(persona, "\"persona\"", error) : NULL;
+    return (!persona || user->persona) &&
            field_integer(map, "max_turns", 1, INT64_MAX, &user->max_turns, error) &&
            model_choice_read(&user->model, world, model, error);
 }

@@ -240,7 +240,7 @@ struct chat {
 struct user {
     char **turns; /* the later ones, or NULL if a model plays the user */
     struct model_choice model;
-    char *persona;     /* if a model plays the user; may be "" */
+    char *persona;     /* or NULL */
     int64_t max_turns; /* of the user, the task among them */
 };
 

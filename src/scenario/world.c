@@ -128,6 +128,10 @@ static bool read_model_script(struct scenario *scenario, const struct loader *lo
                        "a scripted model stands in for the agent's providers, and it has none; add "
                        "agent.models, such as [openai]");
     if (script->kind == NODE_LIST) {
+        FOR_EACH (const struct node *, step, script->items)
+            if (node_get(step, "write"))
+                return fail_at(error, step->place,
+                               "a model cannot write a file; call the agent's own tool for that");
         scenario->model_script = steps_read(loader->world, script, STEPS_SCRIPT, true, error);
         return scenario->model_script != NULL;
     }

@@ -16,7 +16,7 @@ def declared(supported):
     return {
         (owner.replace("\\", ""), key)
         for owner, keys in tables
-        for key, use in re.findall(r'\{"(\w+)", (\w+)\}', keys)
+        for key, use in re.findall(r'\{"([\w-]+)", (\w+)\}', keys)
         if (use != "KEY_UNSUPPORTED") == supported
     }
 
@@ -28,7 +28,7 @@ def tables(heading):
 
 
 def quoted(cell):
-    return re.findall(r"`(\w+)`", cell)
+    return re.findall(r"`([\w-]+)`", cell)
 
 
 def test_the_page_describes_exactly_the_keys_that_work():
@@ -54,7 +54,16 @@ def test_the_examples_pass_paddock_check(paddock):
     checked = paddock("check", ".")
     assert checked.returncode == 0, checked.stdout + checked.stderr
     names = re.findall(r"^ok +(\S+): the reference passes", checked.stdout, re.MULTILINE)
-    assert names == ["broken/lamp", "broken/mug", "hostile", "report", "shop", "undelivered"]
+    assert names == [
+        "broken/lamp",
+        "broken/mug",
+        "hostile",
+        "online",
+        "report",
+        "shop",
+        "talk",
+        "undelivered",
+    ]
 
 
 def test_the_error_on_the_page_is_the_real_one(paddock):

@@ -116,14 +116,13 @@ def test_a_file_with_too_little(refusal, text, cause):
 @pytest.mark.parametrize(
     "text",
     [
-        "¦policy: {deny: [refund]}",
-        "¦network: {}",
+        "policy: {¦deny: [refund]}",
+        "¦canaries: {}",
         "¦stages:",
-        "agent: {¦model: m}",
+        "findings: {¦leak: warn}",
         "sandbox: {¦image: i}",
         "sandbox: {isolation: ¦microvm}",
-        "goals: [{¦judge: It was polite.}]",
-        "rules: [{never: {¦host: example.com}}]",
+        "goals: [{¦ci: passed}]",
     ],
 )
 def test_what_this_version_cannot_honour(refusal, text):
@@ -144,7 +143,7 @@ def test_what_this_version_cannot_honour(refusal, text):
     ("{input_schema: {type: ¦array}, mock: {result: 1}}", "must be object"),
     ("{input_schema: {properties: {a: {¦pattern: (}}}, mock: {result: 1}}", "pattern"),
     ("{http: ¦/orders, mock: {result: 1}}", "a method and a URL"),
-    ("{http: ¦GET ftp://a.example/, mock: {result: 1}}", "a method and a URL"),
+    ("{http: ¦GET ftp://a.example/, mock: {result: 1}}", "starts with https://"),
     ("{http: ¦get https://a.example/, mock: {result: 1}}", 'did you mean "GET"?'),
     ('{http: "GET https://a.example/¦{id}", mock: {result: 1}}', 'unknown argument "id"'),
     ('{http: "GET https://a.example/¦{id", mock: {result: 1}}', "written as {name}"),
