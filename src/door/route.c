@@ -142,8 +142,11 @@ static struct route_match *add_match(GPtrArray *matches, const struct tool *tool
     g_autoptr(GError) error = NULL;
     match->args =
         tool ? route_arguments(tool, request, field_args, &error) : json_incref(field_args);
-    if (tool && (error || !route_idempotency_key(tool, request, &match->idempotency_key, &error)))
+    if (error)
         set_problem(match, request, error->message);
+    const char *header = tool ? tool->route->idempotency : NULL;
+    const char *key = header ? headers_find(request->headers, header) : NULL;
+    match->idempotency_key = key && *key ? g_utf8_make_valid(key, -1) : NULL;
     return match;
 }
 

@@ -91,27 +91,17 @@ static json_t *from_query(const struct tool *tool, const struct web_request *req
     return from_fields(tool, fields, error);
 }
 
-static json_t *header_texts(const struct web_request *request, const char *name)
-{
-    json_t *texts = json_array();
-    for (guint index = 0; request->headers && index < request->headers->len; index += 2) {
-        const char *value = request->headers->pdata[index + 1];
-        if (g_ascii_strcasecmp(request->headers->pdata[index], name) == 0)
-            json_array_append_new(texts, json_string_lossy(value, strlen(value)));
-    }
-    return texts;
-}
-
 static bool merge_headers(json_t *args, const struct tool *tool, const struct web_request *request,
                           GError **error)
 {
     const char *header;
     json_t *argument;
     json_object_foreach (tool->route->headers, header, argument) {
-        if (!headers_find(request->headers, header))
+        const char *text = headers_find(request->headers, header);
+        if (!text)
             continue;
         g_autoptr(json_t) tree =
-            json_pack("{so}", json_string_value(argument), header_texts(request, header));
+            json_pack("{s[o]}", json_string_value(argument), json_string_lossy(text, strlen(text)));
         if (!merge(args, typed_from_texts(tool, tree, error), error))
             return false;
     }
@@ -191,16 +181,4 @@ json_t *route_arguments(const struct tool *tool, const struct web_request *reque
                                  : from_body(tool, request, error),
                       error);
     return read ? g_steal_pointer(&args) : NULL;
-}
-
-bool route_idempotency_key(const struct tool *tool, const struct web_request *request, char **key,
-                           GError **error)
-{
-    const char *header = tool->route->idempotency;
-    g_autoptr(json_t) texts = header ? header_texts(request, header) : NULL;
-    if (!all_agree(header, texts, error))
-        return false;
-    if (json_string_length(json_array_get(texts, 0)) > 0)
-        *key = json_plain_text(json_array_get(texts, 0));
-    return true;
 }

@@ -15,8 +15,3 @@ char *request_media_type(const struct web_request *request);
  * for the body; else they are NULL. */
 json_t *route_arguments(const struct tool *tool, const struct web_request *request,
                         json_t *field_args, GError **error);
-
-/* Sets *key to a new copy of the request's idempotency key, if the tool and the request have one.
- */
-bool route_idempotency_key(const struct tool *tool, const struct web_request *request, char **key,
-                           GError **error);

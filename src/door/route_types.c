@@ -179,6 +179,7 @@ static json_t *list_from_texts(const json_t *texts, const struct shape *shape)
         for (bool more = rest.length > 0 || json_array_size(texts) > 1; more;) {
             more = split && span_cut(&rest, ',', &part);
             part = more ? part : rest;
+            part = split ? span_trim(part) : part;
             g_autoptr(json_t) piece = json_stringn(part.bytes, part.length);
             g_auto(shape_t) item = shape_of_item(shape, json_array_size(list));
             json_array_append_new(list, from_text(piece, &item));

@@ -1,5 +1,6 @@
 #include "base/limits.h"
 #include "base/text.h"
+#include "scenario/http.h"
 #include "starter/emit.h"
 #include "starter/operation.h"
 #include "starter/sample.h"
@@ -11,7 +12,7 @@
 struct draft {
     struct spec spec;
     json_t *tools;
-    json_t *routes; /* as keys: those that are taken, with no names in their braces */
+    json_t *routes; /* as keys: the signatures of those that are taken */
     json_t *call;   /* a valid step for the placeholder reference, or NULL */
     bool call_reads;
     int operations;
@@ -55,9 +56,8 @@ static json_t *short_input(const json_t *schema)
     return input;
 }
 
-static json_t *http_of(const struct operation *operation, const struct tool_input *input)
+static json_t *http_of(const char *route, const struct tool_input *input)
 {
-    g_autofree char *route = route_of(operation, input->path);
     json_t *headers = json_object_size(input->headers) > 0 ? input->headers : NULL;
     if (!headers && !input->idempotency)
         return json_string(route);
@@ -65,7 +65,8 @@ static json_t *http_of(const struct operation *operation, const struct tool_inpu
                      input->idempotency);
 }
 
-static json_t *tool_of(const struct operation *operation, const struct tool_input *input)
+static json_t *tool_of(const struct operation *operation, const struct tool_input *input,
+                       const char *route)
 {
     json_t *tool = json_pack("{so*ss}", "description", description_of(operation), "effect",
                              effect_of(operation->method));
@@ -73,7 +74,7 @@ static json_t *tool_of(const struct operation *operation, const struct tool_inpu
         json_object_set(tool, "input_schema", input->schema);
     else if (json_object_size(json_object_get(input->schema, "properties")) > 0)
         json_object_set_new(tool, "input", short_input(input->schema));
-    json_object_set_new(tool, "http", http_of(operation, input));
+    json_object_set_new(tool, "http", http_of(route, input));
     json_object_set_new(tool, "mock", mock_of(operation, input));
     return tool;
 }
@@ -101,22 +102,35 @@ static void offer_call(struct draft *draft, const char *name, const json_t *tool
     draft->call_reads = reads;
 }
 
+/* What tells a route from all others, or NULL if a scenario would refuse it. */
+static char *signature_of(const char *line)
+{
+    g_autoptr(GString) text = g_string_new(line);
+    const struct source source = {.shown = text->str, .text = text};
+    g_autoptr(node_t) http = node_new_text(source_place(&source, 0), line);
+    struct tool tool = {.open_arguments = true};
+    char *signature = route_read(&tool, http, NULL) ? route_signature(tool.route) : NULL;
+    route_free(tool.route);
+    return signature;
+}
+
 static void add_tool(struct draft *draft, const struct operation *operation)
 {
-    g_autofree char *route = route_of(operation, NULL);
-    if (!route || json_object_get(draft->routes, route)) {
+    g_auto(tool_input_t) input = input_of(operation);
+    g_autofree char *route = route_of(operation, input.path);
+    g_autofree char *signature = route ? signature_of(route) : NULL;
+    if (!signature || json_object_get(draft->routes, signature)) {
         spec_note(&draft->spec, "left out an operation %s",
-                  route ? "that has the route of an earlier one" : "whose path makes no route");
+                  signature ? "that has the route of an earlier one" : "whose path makes no route");
         return;
     }
-    json_object_set_new(draft->routes, route, json_true());
+    json_object_set_new_nocheck(draft->routes, signature, json_true());
     if (json_object_get(operation->fields, "callbacks"))
         spec_note(&draft->spec, "left out callbacks, since a mock only answers");
     const char *id = json_get_string(operation->fields, "operationId");
     g_autofree char *place = g_ascii_strdown(draft->spec.place, -1);
     g_autofree char *name = name_unused(id && *id ? id : place, draft->tools);
-    g_auto(tool_input_t) input = input_of(operation);
-    json_t *tool = tool_of(operation, &input);
+    json_t *tool = tool_of(operation, &input, route);
     json_object_set_new(draft->tools, name, tool);
     offer_call(draft, name, tool, input.schema);
 }

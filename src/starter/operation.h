@@ -23,8 +23,7 @@ void input_clear(struct tool_input *input);
 typedef struct tool_input tool_input_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tool_input_t, input_clear)
 
-/* A new "METHOD URL" with each {NAME} renamed as `names` says, or left empty if it is NULL. NULL if
- * no route can be made of the path. */
+/* A new "METHOD URL" with each {NAME} renamed as `names` says, or NULL if the path is malformed. */
 char *route_of(const struct operation *operation, const json_t *names);
 
 /* A new mock that gives the operation's first reply of success. */

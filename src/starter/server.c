@@ -91,8 +91,7 @@ char *route_of(const struct operation *operation, const json_t *names)
 {
     /* Some documents tell two operations on one path apart by a fragment, which is never sent. */
     struct span rest = {operation->path, strcspn(operation->path, "#")}, part;
-    const char *query = memchr(rest.bytes, '?', rest.length);
-    if (*operation->path != '/' || (query && strchr(query, '{')))
+    if (*operation->path != '/')
         return NULL;
     g_autoptr(GString) url = g_string_new(NULL);
     read_base(operation, url);
@@ -101,7 +100,7 @@ char *route_of(const struct operation *operation, const json_t *names)
         if (!span_cut(&rest, '}', &part) || g_str_has_suffix(url->str, "}"))
             return NULL;
         const char *name = json_string_value(json_object_getn(names, part.bytes, part.length));
-        g_string_append_printf(url, "{%s}", name ? name : "");
+        g_string_append_printf(url, "{%s}", name);
     }
     append_escaped(url, rest);
     return g_strjoin(" ", operation->method, url->str, NULL);
