@@ -93,8 +93,10 @@ void content_append(GString *out, const json_t *content, struct reading *reading
         if (out->len > 0)
             g_string_append_c(out, '\n');
         part_append(out, part);
-        /* A text's citations have URLs too, which nobody fetches. */
-        if (reading && !(member_of(part, "type") && text_of_part(part)) && names_remote_file(part))
+        /* A text's citations and a browser's tabs have URLs too, which nobody fetches. */
+        bool inert =
+            (member_of(part, "type") && text_of_part(part)) || has_type(part, "browser_state");
+        if (reading && !inert && names_remote_file(part))
             reading_add_provider_tool(reading, "remote_file");
     }
 }

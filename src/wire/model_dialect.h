@@ -23,7 +23,7 @@ bool is_switched_on(const json_t *option);
 json_t *item_at(const json_t *list, size_t index);
 #define FOR_EACH_ITEM(item, list) \
     for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0) \
-        for (json_t *item = NULL; ((item) = item_at(list, item##_index)); item##_index++)
+        for (json_t * (item) = NULL; ((item) = item_at(list, item##_index)); item##_index++)
 
 /* ---- A turn that is being read ---- */
 
