@@ -1,6 +1,6 @@
 """Refusals about routes, hosts, secrets, models and conversations. "¦" marks the place."""
 
-from test_refusals import scenario, table
+from scenario.parts import scenario, table
 
 MOCKED = "tools: {t: {http: GET https://a.example/x, mock: {result: 1}}}\n"
 
