@@ -157,7 +157,9 @@ int exec_run_bare(char **command, char **reason, GError **error)
                                 .rules = none};
     g_autoptr(GPtrArray) scenarios = g_ptr_array_new();
     g_ptr_array_add(scenarios, &scenario);
-    int status = exec_run(&(struct suite){.scenarios = scenarios, .files = none}, reason, error);
+    g_autoptr(GPtrArray) worlds = g_ptr_array_new();
+    g_ptr_array_add(worlds, &world);
+    int status = exec_run(&(struct suite){worlds, scenarios, .files = none}, reason, error);
     state_image_unref(scenario.image);
     network_clear(&world.network);
     return status;
