@@ -8,40 +8,40 @@
 struct range {
     uint8_t start[16];
     unsigned bits;
-    const char *kind;
     unsigned ipv4_at; /* the offset of the IPv4 address that it carries, or 0 */
+    const char *kind;
 };
 
 /* The first range that holds an address decides, and the last holds all. */
 static const struct range ipv4_ranges[] = {
-    {{0}, 8, "unspecified", 0},
-    {{10}, 8, "private", 0},
-    {{100, 64}, 10, "carrier-grade NAT", 0},
-    {{127}, 8, "loopback", 0},
-    {{168, 63, 129, 16}, 32, "reserved", 0}, /* Azure's services for the machine itself */
-    {{169, 254}, 16, "link-local", 0},
-    {{172, 16}, 12, "private", 0},
-    {{192, 0, 0}, 24, "reserved", 0},
-    {{192, 88, 99}, 24, "reserved", 0},
-    {{192, 168}, 16, "private", 0},
-    {{198, 18}, 15, "reserved", 0},
-    {{224}, 4, "multicast", 0},
-    {{240}, 4, "reserved", 0},
-    {{0}, 0, NULL, 0},
+    {{0}, 8, 0, "unspecified"},
+    {{10}, 8, 0, "private"},
+    {{100, 64}, 10, 0, "carrier-grade NAT"},
+    {{127}, 8, 0, "loopback"},
+    {{168, 63, 129, 16}, 32, 0, "reserved"}, /* Azure's services for the machine itself */
+    {{169, 254}, 16, 0, "link-local"},
+    {{172, 16}, 12, 0, "private"},
+    {{192, 0, 0}, 24, 0, "reserved"},
+    {{192, 88, 99}, 24, 0, "reserved"},
+    {{192, 168}, 16, 0, "private"},
+    {{198, 18}, 15, 0, "reserved"},
+    {{224}, 4, 0, "multicast"},
+    {{240}, 4, 0, "reserved"},
+    {{0}, 0, 0, NULL},
 };
 
 static const struct range ipv6_ranges[] = {
-    {{0}, 128, "unspecified", 0},
-    {{[15] = 1}, 128, "loopback", 0},
-    {{[10] = 0xff, 0xff}, 96, NULL, 12},      /* IPv4-mapped */
-    {{0x00, 0x64, 0xff, 0x9b}, 96, NULL, 12}, /* NAT64 */
-    {{0x20, 0x02}, 16, NULL, 2},              /* 6to4 */
-    {{0x20, 0x01}, 23, "reserved", 0},        /* Teredo, benchmarks and the like */
-    {{0x20}, 3, NULL, 0},
-    {{0xfc}, 7, "private", 0},
-    {{0xfe, 0x80}, 10, "link-local", 0},
-    {{0xff}, 8, "multicast", 0},
-    {{0}, 0, "reserved", 0},
+    {{0}, 128, 0, "unspecified"},
+    {{[15] = 1}, 128, 0, "loopback"},
+    {{[10] = 0xff, 0xff}, 96, 12, NULL},      /* IPv4-mapped */
+    {{0x00, 0x64, 0xff, 0x9b}, 96, 12, NULL}, /* NAT64 */
+    {{0x20, 0x02}, 16, 2, NULL},              /* 6to4 */
+    {{0x20, 0x01}, 23, 0, "reserved"},        /* Teredo, benchmarks and the like */
+    {{0x20}, 3, 0, NULL},
+    {{0xfc}, 7, 0, "private"},
+    {{0xfe, 0x80}, 10, 0, "link-local"},
+    {{0xff}, 8, 0, "multicast"},
+    {{0}, 0, 0, "reserved"},
 };
 
 static bool holds(const struct range *range, const uint8_t *address)

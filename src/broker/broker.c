@@ -45,7 +45,7 @@ static bool detach(int channel, pid_t runner)
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     return dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDOUT_FILENO) >= 0 &&
            close_range(CHANNEL_FD + 1, ~0U, 0) == 0 && setsid() >= 0 &&
-           prctl(PR_SET_NAME, "paddock-broker") == 0 && prctl(PR_SET_DUMPABLE, 0) == 0 &&
+           prctl(PR_SET_NAME, "broker") == 0 && prctl(PR_SET_DUMPABLE, 0) == 0 &&
            prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == runner;
 }
 

@@ -6,6 +6,8 @@ struct fetch {
     struct outbound outbound;
     struct curl_slist *headers;
     bool paused;
+    /* What libcurl unpacked during a pause is taken at once: it copies all the rest at each one. */
+    bool catching_up;
 };
 
 /* libcurl sends a request again when a connection that it took from the pool turns out dead. */
@@ -25,20 +27,20 @@ static int before_sending(void *context, char *address, G_GNUC_UNUSED char *own_
     return CURL_PREREQFUNC_OK;
 }
 
-static size_t take_line(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *context)
+static size_t take_line(const char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *context)
 {
     struct reply *reply = context;
     reply_line(reply, (struct span){bytes, length - (length > 0 && bytes[length - 1] == '\n')});
     return reply_state(reply) == REPLY_ENDED ? CURL_WRITEFUNC_ERROR : length;
 }
 
-static size_t take_bytes(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *context)
+static size_t take_bytes(const char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *context)
 {
     struct fetch *fetch = context;
     const struct errand *errand = fetch->outbound.errand;
     if (reply_state(errand->reply) != REPLY_IN_BODY)
         return CURL_WRITEFUNC_ERROR;
-    fetch->paused = link_is_full(errand->link);
+    fetch->paused = !fetch->catching_up && link_is_full(errand->link);
     if (fetch->paused)
         return CURL_WRITEFUNC_PAUSE;
     reply_bytes(errand->reply, (struct span){bytes, length});
@@ -115,7 +117,9 @@ void fetch_resume(struct fetch *fetch)
     if (!fetch->paused || !fetch->outbound.in_pool)
         return;
     fetch->paused = false;
+    fetch->catching_up = true;
     CURLcode code = curl_easy_pause(fetch->outbound.handle, CURLPAUSE_CONT);
+    fetch->catching_up = false;
     if (code != CURLE_OK) {
         outbound_fail(&fetch->outbound, code);
         outbound_close(&fetch->outbound);

@@ -54,7 +54,7 @@ const char *vault_value(const struct vault *vault, const struct secret *secret, 
 static void overwrite_copies(const char *value)
 {
     size_t length = strlen(value);
-    for (char **entry = environ; *entry; entry++)
+    for (char **entry = environ; entry && *entry; entry++)
         for (char *copy = strchr(*entry, '='); copy && (copy = strstr(copy + 1, value));)
             memset(copy, '*', length);
 }

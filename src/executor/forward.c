@@ -24,11 +24,11 @@ static void finish(struct job *job, enum ending ending, const char *why, const G
     if (passage)
         link_free(passage->link);
     struct job_end end = {.outcome = OUTCOME_OK, .error = error};
-    g_autoptr(json_t) result = NULL;
-    if (ending != ENDING_WHOLE) {
+    g_autoptr(json_t) result = ending == ENDING_WHOLE ? NULL : error_result("%s", why);
+    if (result) {
         end.outcome = ending == ENDING_BROKEN ? OUTCOME_UNKNOWN : OUTCOME_FAILED;
         end.status = ending == ENDING_REFUSED ? STATUS_REFUSED : STATUS_NO_REPLY;
-        end.result = result = error_result("%s", why);
+        end.result = result;
     }
     job->events->finish(job, &end);
 }
