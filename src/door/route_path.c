@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-static bool next_segment(struct span *path, struct span *segment)
+static bool next_segment(struct span *rest, struct span *segment)
 {
-    if (span_cut(path, '/', segment))
+    if (span_cut(rest, '/', segment))
         return true;
-    *segment = span_take(path, path->length);
+    *segment = span_take(rest, rest->length);
     return segment->length > 0;
 }
 

@@ -129,7 +129,7 @@ static void add_tool(struct draft *draft, const struct operation *operation)
         spec_note(&draft->spec, "left out callbacks, since a mock only answers");
     const char *id = json_get_string(operation->fields, "operationId");
     g_autofree char *place = g_ascii_strdown(draft->spec.place, -1);
-    g_autofree char *name = name_unused(id && *id ? id : place, draft->tools);
+    g_autofree char *name = name_unused(id && *id && g_str_is_ascii(id) ? id : place, draft->tools);
     json_t *tool = tool_of(operation, &input, route);
     json_object_set_new(draft->tools, name, tool);
     offer_call(draft, name, tool, input.schema);

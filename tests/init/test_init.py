@@ -80,6 +80,7 @@ def test_operations_become_tools_that_answer_at_their_urls(paddock):
         "/pets/{id}": {
             "parameters": [parameter("path", "id", INTEGER)],
             "get": {
+                "operationId": "宠物",
                 "summary": "One pet.",
                 "description": "By its id.",
                 "parameters": [parameter("header", "X-Shop"), parameter("header", "Accept")],
