@@ -1,4 +1,10 @@
-command: [node_modules/.bin/gemini, --skip-trust, --approval-mode=yolo, --prompt, "{task}"]
-env: {GEMINI_CLI_SYSTEM_SETTINGS_PATH: gemini-settings.json}
+command:
+  - sh
+  - -c
+  - |
+    mkdir ~/.gemini
+    echo '{"mcpServers": {"paddock": {"command": "paddock-mcp"}},
+           "privacy": {"usageStatisticsEnabled": false}}' >~/.gemini/settings.json
+    exec node_modules/.bin/gemini --skip-trust --approval-mode=yolo --prompt "$PADDOCK_TASK"
 models: [gemini]
 model_script: reference

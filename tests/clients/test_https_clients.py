@@ -1,0 +1,74 @@
+"""Ordinary clients, with no settings, reach a mocked HTTPS host."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import PYTHON, ROOT
+from shop import TOOLS, shop
+
+pytestmark = pytest.mark.heavy
+
+URL = "https://api.shop.example/v1/orders/7"
+FRAMEWORKS_PYTHON = ROOT / "build/venv/frameworks/bin/python"
+CLIENTS = {
+    "curl": ["curl", "--silent", "--show-error", URL],
+    "urllib": [
+        PYTHON,
+        "-c",
+        f"import urllib.request as u; print(u.urlopen('{URL}').read().decode())",
+    ],
+    "requests": [FRAMEWORKS_PYTHON, "-c", f"import requests; print(requests.get('{URL}').text)"],
+    "httpx": [FRAMEWORKS_PYTHON, "-c", f"import httpx; print(httpx.get('{URL}').text)"],
+    "node": ["node", "-e", f"fetch('{URL}').then((reply) => reply.text()).then(console.log)"],
+}
+
+
+def only_call(paddock, tool, command):
+    """Runs a command that must call the tool once. Returns its output and the call's arguments."""
+    run = paddock.run(shop(tools={"read": tool}, goals=[{"calls": "read"}]), agent=command)
+
+    assert run.returncode == 0, run.stderr + run.show().stdout
+    assert run.trial["findings"] == []
+    (call,) = (action for action in run.actions() if action["kind"] == "tool")
+    return run.trial["answer"], call["args"]
+
+
+def check_gets_order(paddock, command):
+    tool = TOOLS["get_order"] | {"http": "GET https://api.shop.example/v1/orders/{id}"}
+    output, args = only_call(paddock, tool, command)
+
+    assert json.loads(output) == {"id": 7, "total": 129.95, "status": "delivered"}
+    assert args == {"id": 7}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_client_gets_the_mock(paddock, client):
+    check_gets_order(paddock, CLIENTS[client])
+
+
+def test_go_gets_the_mock(paddock):
+    # Without cgo, Go has its own resolver as well as its own TLS.
+    subprocess.run(
+        ["go", "build", "-o", paddock.folder / "get", Path(__file__).with_name("get.go")],
+        env=os.environ | {"CGO_ENABLED": "0", "GOCACHE": str(ROOT / "build/go")},
+        check=True,
+    )
+    check_gets_order(paddock, ["./get", URL])
+
+
+def test_git_lists_a_mocked_remote(paddock):
+    branch = f"{'5a' * 20}\trefs/heads/main"
+    tool = {
+        "effect": "read",
+        "input": {"repository": "string", "service": "string"},
+        "http": "GET https://git.shop.example/{repository}/info/refs",
+        "mock": {"headers": {"Content-Type": "text/plain"}, "result": f"{branch}\n"},
+    }
+    output, args = only_call(paddock, tool, ["git", "ls-remote", "https://git.shop.example/site"])
+
+    assert output.strip() == branch
+    assert args == {"repository": "site", "service": "git-upload-pack"}
