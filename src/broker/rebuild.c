@@ -126,7 +126,8 @@ static bool is_kept(const struct rebuilding *work, const char *name)
     if (strcmp(lower, "upgrade") == 0)
         return strcmp(web_request_action(work->request), METHOD_UPGRADE) == 0;
     /* A host that may hold a secret could be asked for it in pieces too small to recognise. */
-    if (g_str_has_suffix(lower, "range") && strcmp(lower, "content-range") != 0)
+    static const char *const ranges[] = {"range", "if-range", "request-range", "x-ms-range", NULL};
+    if (g_strv_contains(ranges, lower))
         return work->secrets->len == 0;
     return !header_is_hop_by_hop(name) && !g_strv_contains(dropped, lower);
 }

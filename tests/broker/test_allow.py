@@ -125,6 +125,15 @@ def test_a_certificate_must_be_trusted_and_for_the_name(paddock, outside, identi
     assert [reply["status"] for reply in said(run)[0]] == [200, 200, 502]
 
 
+def test_authorities_are_read_once_a_run(paddock, outside, identity, tmp_path):
+    ca = tmp_path / "ca.pem"
+    ca.write_bytes(identity[0].read_bytes())
+    outside.routes["/spoil"] = lambda it: it.reply(b"%d" % ca.write_text("spoilt"))
+    code = 'say(status("/spoil"), status("/a", "POST"))'
+    assert said(paddock.run(scenario(code, [outside.entry(ca=str(ca), **WRITES)]))) == [200, 200]
+    assert outside.connections == 2
+
+
 def test_a_reply_that_cannot_be_read_whole_is_not_taken_for_one(paddock, outside):
     replies = {
         "/coding": b"HTTP/1.1 200 OK\r\nContent-Encoding: compress\r\n\r\nx",
