@@ -1,6 +1,6 @@
 #include "broker/outbound.h"
 
-#include "broker/address.h"
+#include "wire/address.h"
 
 #include <netdb.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "scenario/hosts.h"
 
 #include "scenario/fields.h"
+#include "wire/address.h"
 
 #include <arpa/inet.h>
 #include <string.h>
@@ -173,9 +174,5 @@ bool host_is_loopback(const char *host)
 
 bool host_is_private(const char *host)
 {
-    return host_is_loopback(host) ||
-           (g_hostname_is_ip_address(host) &&
-            g_regex_match_simple("^(::ffff:)?(0|10|127|169\\.254|172\\.(1[6-9]|2\\d|3[01])|"
-                                 "192\\.168)\\.|^(f[cd]..|fe[89ab].):|^::$",
-                                 host, 0, 0));
+    return host_is_loopback(host) || (g_hostname_is_ip_address(host) && address_kind(host));
 }

@@ -45,7 +45,10 @@ char *contact_remedy(const struct world *world, const struct web_request *reques
         g_string_append_printf(line, ", port: %d", request->port);
     if (!reads) {
         g_autofree char *path = web_request_path(request);
-        append_word(g_string_append(line, ", methods: ["), web_request_action(request));
+        const char *action = web_request_action(request);
+        append_word(g_string_append(line, ", methods: ["), action);
+        if (strcmp(action, request->method) != 0 && strcmp(request->method, "GET") != 0)
+            append_word(g_string_append(line, ", "), request->method);
         if (*path)
             append_word(g_string_append(line, "], paths: ["), path);
         g_string_append(line, "], real_writes: true");

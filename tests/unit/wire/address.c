@@ -1,4 +1,4 @@
-#include "broker/address.h"
+#include "wire/address.h"
 #include "base/base.h"
 #include "unit.h"
 
