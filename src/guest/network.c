@@ -91,6 +91,12 @@ static int make_all_local(int netlink, unsigned char family)
                   sizeof message - (family == AF_INET ? 0 : sizeof message.source));
 }
 
+static bool has_ipv6_sockets(void)
+{
+    int fd = new_socket(AF_INET6, SOCK_DGRAM, 0);
+    return fd >= 0 && close(fd) == 0;
+}
+
 void network_raise(struct init *init)
 {
     struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
@@ -104,7 +110,7 @@ void network_raise(struct init *init)
         must(add_own_address(netlink), "give the sandbox an address");
         must(make_all_local(netlink, AF_INET), "add a route");
         /* Where IPv6 is absent or turned off there is no route, so nothing can be sent unseen. */
-        init->ipv6 = make_all_local(netlink, AF_INET6) == 0;
+        init->ipv6 = has_ipv6_sockets() && make_all_local(netlink, AF_INET6) == 0;
     }
     close(netlink);
 }

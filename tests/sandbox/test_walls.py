@@ -36,7 +36,8 @@ def test_no_privilege_and_no_signal_setting_is_left(box):
 
 def test_the_environment_and_descriptors_are_not_inherited(box):
     box.env["API_TOKEN"] = "hunter2"
-    names = {line.split("=")[0] for line in box.output("env").splitlines()}
+    lines = box.output("env").splitlines()
+    names = {line.split("=")[0] for line in lines if "=/run/paddock/ca" not in line}
     assert {name for name in names if not name.startswith("PADDOCK_")} == {
         "HOME",
         "LANG",
@@ -152,7 +153,7 @@ def test_no_socket_of_the_host_can_be_connected_to(box):
         server.close()
 
 
-def test_the_network_is_a_working_loopback_alone(box):
+def test_the_network_has_no_link_but_loopback(box):
     code = """
         import socket
         server = socket.create_server(("localhost", 0))

@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The profile with a short time limit. */
+#define HASTY 1
+
 struct fixture {
     char *folder;
     struct launcher *launcher;
@@ -42,8 +45,11 @@ static int set_up(void **state)
     put(fixture, ".env", "secret");
     fixture->launcher = launcher_new();
     struct sandbox_profile profile = {.workspace = fixture->folder, .resources = DEFAULT_RESOURCES};
+    struct sandbox_profile hasty = profile;
+    hasty.resources.time_ms = 20;
     g_autoptr(GError) error = NULL;
     if (launcher_declare(fixture->launcher, &profile, &error) != 0 ||
+        launcher_declare(fixture->launcher, &hasty, &error) != HASTY ||
         !launcher_start(fixture->launcher, &error))
         fail_msg("%s", error->message);
     fixture->loop = event_base_new();
@@ -229,6 +235,30 @@ static void freed_in_a_callback_it_calls_no_more(void **state)
     assert_int_equal(fixture->ends, 0);
 }
 
+static void pause_clock(const struct sandbox_handles *handles G_GNUC_UNUSED, void *context)
+{
+    sandbox_pause_clock(((struct fixture *)context)->sandbox, true);
+}
+
+static void resume_clock(int stream G_GNUC_UNUSED, const char *bytes G_GNUC_UNUSED,
+                         size_t length G_GNUC_UNUSED, void *context)
+{
+    sandbox_pause_clock(((struct fixture *)context)->sandbox, false);
+}
+
+static void the_time_limit_waits_while_the_clock_is_paused(void **state)
+{
+    struct fixture *fixture = *state;
+    char *argv[] = {(char *)"sh", (char *)"-c", (char *)"sleep 0.1", NULL};
+    struct sandbox_request request = {HASTY, argv, .hold = true, .ready = pause_clock,
+                                      .output = resume_clock};
+    run_request(fixture, request);
+    assert_int_equal(fixture->end.reason, SANDBOX_EXITED);
+    argv[2] = (char *)"sleep 0.1; echo resume; sleep 60";
+    run_request(fixture, request);
+    assert_int_equal(fixture->end.reason, SANDBOX_TIME);
+}
+
 static void a_signal_is_told_from_an_exit(void **state)
 {
     struct fixture *fixture = *state;
@@ -244,7 +274,7 @@ static void what_cannot_start_is_a_failure(void **state)
     run_request(fixture, (struct sandbox_request){.argv = argv});
     assert_int_equal(fixture->end.reason, SANDBOX_FAILED);
     assert_string_equal(fixture->end.description, "cannot start absent: No such file or directory");
-    run_request(fixture, (struct sandbox_request){.profile = 1, .argv = argv});
+    run_request(fixture, (struct sandbox_request){.profile = HASTY + 1, .argv = argv});
     assert_string_equal(fixture->end.description, "no such sandbox was declared");
     assert_int_equal(fixture->ends, 1);
 }
@@ -271,6 +301,7 @@ int main(void)
         TEST(files_pass_both_ways_through_the_exchange),
         TEST(stopped_while_held_it_never_runs),
         TEST(freed_in_a_callback_it_calls_no_more),
+        TEST(the_time_limit_waits_while_the_clock_is_paused),
         TEST(a_signal_is_told_from_an_exit),
         TEST(what_cannot_start_is_a_failure),
         TEST(a_sandbox_is_lost_with_its_launcher),
