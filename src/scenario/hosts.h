@@ -29,5 +29,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(location_t, location_clear)
 
 bool host_is_loopback(const char *host);
 
-/* Loopback, or in one of the common private ranges. The broker, which decides, knows more. */
+/* Localhost, or an address that is not public. */
 bool host_is_private(const char *host);
