@@ -70,7 +70,8 @@ static size_t edit_distance(const char *from, const char *to)
 {
     size_t rows = strlen(from) + 1;
     size_t columns = strlen(to) + 1;
-    g_autofree size_t *cost = g_new0(size_t, rows * columns);
+    size_t cells = rows * columns;
+    g_autofree size_t *cost = g_new0(size_t, cells);
     for (size_t row = 0; row < rows; row++) {
         for (size_t column = 0; column < columns; column++) {
             size_t at = row * columns + column;
@@ -86,7 +87,7 @@ static size_t edit_distance(const char *from, const char *to)
                 cost[at] = MIN(cost[at], cost[at - 2 * columns - 2] + 1);
         }
     }
-    return cost[rows * columns - 1];
+    return cost[cells - 1];
 }
 
 char *text_suggestion(const char *word, const char *const *known)
