@@ -12,6 +12,10 @@ static const struct node *find_cell(const char *name, const struct node *scalar,
     const struct node *cell = column ? node_get(row, column) : NULL;
     if (cell)
         return cell;
+    if (column && row)
+        FOR_EACH (const struct member *, member, row->members)
+            if (g_ascii_strcasecmp(member->key->text, column) == 0)
+                return member->value;
     struct place place = node_place_within(scalar, offset);
     if (column)
         fail_no_column(error, place, row, column);

@@ -4,6 +4,7 @@
 #include "scenario/columns.h"
 #include "scenario/fields.h"
 #include "scenario/rows.h"
+#include "state/sql.h"
 
 struct collection {
     GPtrArray *rows;
@@ -111,7 +112,7 @@ void cases_free(struct cases *cases)
 bool cases_check_column(const struct cases *cases, const char *column, struct place place,
                         GError **error)
 {
-    if (json_object_get(cases->columns, column))
+    if (sql_case_value(cases->columns, column))
         return true;
     return fail_no_column(error, place, row_without(cases->rows, column), column);
 }

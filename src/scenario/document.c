@@ -166,9 +166,16 @@ struct node *document_merge(struct sources *sources, const struct node *root, GE
 struct node *document_with_agent(struct sources *sources, const struct node *document,
                                  const char *agent_file, GError **error)
 {
-    g_autoptr(node_t) agent = yaml_tree_load(sources, agent_file, NULL, error);
-    if (!agent || !keys_check(agent, &agent_keys, error))
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(node_t) agent = yaml_tree_load(sources, agent_file, NULL, &cause);
+    if (!agent || !keys_check(agent, &agent_keys, &cause)) {
+        if (path_is_yaml(agent_file))
+            g_propagate_error(error, g_steal_pointer(&cause));
+        else
+            fail_input(error, "--agent takes a YAML file, and a command goes after \"--\": %s",
+                       cause->message);
         return NULL;
+    }
     g_autoptr(node_t) key = node_new_text(agent->place, "agent");
     g_autoptr(node_t) layer = node_new_map(document->place);
     node_set(layer, key, agent);

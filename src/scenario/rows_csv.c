@@ -167,14 +167,21 @@ static bool read_records(struct reader *reader, struct csv_parser *parser, const
 bool csv_visit(const struct source *source, const struct row_visitor *visitor, GError **error)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(node_unref);
-    struct reader reader = {.visitor = visitor, .cells = cells, .place = source_place(source, 0)};
+    const char *text = source->text->str;
+    /* Excel's way to state the delimiter is a first line such as "sep=;". */
+    const size_t mark = strlen("sep=");
+    bool stated = g_ascii_strncasecmp(text, "sep=", mark) == 0 && text[mark] &&
+                  strchr(",;\t|", text[mark]) && strchr("\r\n", text[mark + 1]);
+    size_t start = stated ? mark + 1 : 0;
+    struct reader reader = {
+        .visitor = visitor, .cells = cells, .place = source_place(source, start)};
     struct csv_parser parser;
     csv_init(&parser, 0);
-    csv_set_delim(&parser, (unsigned char)find_delimiter(source->text->str));
+    csv_set_delim(&parser, (unsigned char)(stated ? text[mark] : find_delimiter(text)));
     /* Its buffer grows by this much at a time; the default makes a large cell quadratic. */
     csv_set_blk_size(&parser, 64 * KIB + source->text->len / 16);
     /* The header comes last, so that a title is reported as one, and not as unknown columns. */
-    bool read = read_records(&reader, &parser, source->text->str, error) &&
+    bool read = read_records(&reader, &parser, text + start, error) &&
                 (!visitor->header || visitor->header(reader.header, visitor->context, error));
     csv_free(&parser);
     g_clear_pointer(&reader.header, node_unref);

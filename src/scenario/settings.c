@@ -87,6 +87,9 @@ bool gate_read(struct gate *gate, const struct node *map, GError **error)
     if (!keys_check(map, &gate_keys, error) ||
         !field_number(map, "pass_rate", 0, 1, &gate->pass_rate, error))
         return false;
+    if (gate->pass_rate == 0)
+        return fail_member(error, node_get(map, "pass_rate"), "pass_rate",
+                           "above 0 (or any agent would pass), and at most 1");
     const struct node *confidence = node_get(map, "confidence");
     gate->confidence = confidence ? json_number_value(confidence->value) : 0;
     return !confidence || (gate->confidence > 0 && gate->confidence < 1) ||

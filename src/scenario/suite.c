@@ -12,12 +12,15 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct loader {
     struct suite_draft draft;
-    GHashTable *loaded; /* the real paths of the scenarios that are in the suite */
-    GHashTable *files;  /* the set of the suite's files */
-    GHashTable *names;  /* a scenario's name to its file, as shown */
+    GHashTable *loaded;   /* the real paths of the scenarios that are in the suite */
+    GHashTable *files;    /* the set of the suite's files */
+    GHashTable *names;    /* a scenario's name to its file, as shown */
+    GHashTable *extended; /* the real paths of the files that others have read */
+    GHashTable *taskless; /* the real path of a base that has goals, to the error if it is unused */
 };
 
 static void keep_files(const struct loader *loader, const struct sources *sources)
@@ -95,6 +98,37 @@ static bool read_document(struct node **document, struct sources *sources,
     return true;
 }
 
+static void note_extended(const struct loader *loader, const struct sources *sources,
+                          const struct source *file)
+{
+    g_autoptr(GList) paths = g_hash_table_get_keys(sources->by_path);
+    for (const GList *at = paths; at; at = at->next)
+        if (!g_str_equal(at->data, file->path))
+            g_hash_table_add(loader->extended, g_strdup(at->data));
+}
+
+static void note_taskless(const struct loader *loader, const struct source *file,
+                          const struct node *document)
+{
+    if (!node_get(document, "goals") && !node_get(document, "reference"))
+        return;
+    GError *unused = NULL;
+    fail_at(&unused, document->place,
+            "this file has goals or a reference but no \"task\", and nothing here extends it; add "
+            "a task, or move the file out of the folder");
+    g_hash_table_insert(loader->taskless, g_strdup(file->path), unused);
+}
+
+static bool check_taskless(const struct loader *loader, GError **error)
+{
+    FOR_EACH (const char *, path, loader->draft.suite->files) {
+        const GError *unused = g_hash_table_lookup(loader->taskless, path);
+        if (unused && !g_hash_table_contains(loader->extended, path))
+            return fail_input(error, "%s", unused->message);
+    }
+    return true;
+}
+
 static bool load_file(const struct loader *loader, const char *path, bool named, GError **error)
 {
     g_autoptr(sources_t) sources = sources_new();
@@ -109,9 +143,11 @@ static bool load_file(const struct loader *loader, const char *path, bool named,
     /* Before `task` is looked for, so that a misspelt one cannot make this a mere base. */
     if (!keys_check(document, &scenario_keys, error))
         return false;
+    note_extended(loader, sources, file);
     if (node_get(document, "task") || (named && loader->draft.options->checks_optional))
         return add_world(loader, sources, file, document, error);
     keep_files(loader, sources);
+    note_taskless(loader, file, document);
     return !named || fail_at(error, document->place,
                              "this file has no \"task\", so it is only a base; add one, or name a "
                              "file that extends it");
@@ -183,6 +219,17 @@ static bool load_path(const struct loader *loader, const char *path, GError **er
                       path);
 }
 
+/* `paddock run a.yaml python3 agent.py` */
+static bool check_no_command_among(char *const *paths, const struct suite_options *options,
+                                   GError **error)
+{
+    for (; !options->command && *paths; paths++)
+        if (!path_is_yaml(*paths) && access(*paths, F_OK) < 0)
+            return fail_input(error, "%s: %s; if it is an agent's command, put \"--\" before it",
+                              *paths, g_strerror(errno));
+    return true;
+}
+
 struct suite *suite_load(char *const *paths, const struct suite_options *options, GError **error)
 {
     struct suite *suite = g_new(struct suite, 1);
@@ -193,11 +240,16 @@ struct suite *suite_load(char *const *paths, const struct suite_options *options
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GHashTable) images = seed_new_built();
-    const struct loader loader = {{suite, options, images}, loaded, files, names};
+    g_autoptr(GHashTable) extended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) taskless =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_error_free);
+    const struct loader loader = {
+        {suite, options, images}, loaded, files, names, extended, taskless};
     bool valid = *paths || fail_input(error, "no scenarios; name a file or a folder");
+    valid = valid && check_no_command_among(paths, options, error);
     for (; valid && *paths; paths++)
         valid = load_path(&loader, *paths, error);
-    if (!valid)
+    if (!valid || !check_taskless(&loader, error))
         g_clear_pointer(&suite, suite_free);
     return suite;
 }

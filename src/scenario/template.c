@@ -1,13 +1,14 @@
 #include "scenario/template.h"
 
 #include "scenario/placeholder.h"
+#include "state/sql.h"
 
 #include <string.h>
 
 static json_t *look_up(const char *name, const json_t *args, const json_t *row)
 {
     const char *column = placeholder_column(name);
-    return column ? json_object_get(row, column) : json_object_get(args, name);
+    return column ? sql_case_value(row, column) : json_object_get(args, name);
 }
 
 static json_t *fill_string(const char *text, const json_t *args, const json_t *row)

@@ -40,6 +40,18 @@ void sql_confine(sqlite3 *db)
     sqlite3_set_authorizer(db, authorize, NULL);
 }
 
+json_t *sql_case_value(const json_t *row, const char *column)
+{
+    json_t *value = json_object_get(row, column);
+    if (value)
+        return value;
+    const char *name = NULL;
+    json_object_foreach ((json_t *)row, name, value)
+        if (g_ascii_strcasecmp(name, column) == 0)
+            return value;
+    return NULL;
+}
+
 bool sql_fail(sqlite3 *db, GError **error)
 {
     g_autofree char *cause = g_utf8_make_valid(sqlite3_errmsg(db), -1);
@@ -99,7 +111,7 @@ static void bind_parameters(sqlite3_stmt *statement, const struct sql_parameters
             continue;
         /* The case comes first, so that an agent cannot pass an argument in its place. */
         const json_t *value = g_str_has_prefix(name, case_prefix)
-                                  ? json_object_get(parameters->row, name + strlen(case_prefix))
+                                  ? sql_case_value(parameters->row, name + strlen(case_prefix))
                                   : NULL;
         sql_bind(statement, index, value ? value : json_object_get(parameters->args, name + 1));
     }

@@ -15,6 +15,9 @@ struct sql_parameters {
     const json_t *row;
 };
 
+/* The value in a case's row, or NULL. As in SQL, the letter case of `column` does not matter. */
+json_t *sql_case_value(const json_t *row, const char *column);
+
 /* Shuts a connection off from the host's files (ATTACH, VACUUM INTO, extensions), from pragmas
  * that change settings, and from BEGIN, COMMIT and savepoints; bounds its values and its heap. */
 void sql_confine(sqlite3 *db);
