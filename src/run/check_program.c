@@ -1,5 +1,8 @@
 #include "run/check_program.h"
 
+#include "base/invocation.h"
+#include "run/check_python.h"
+#include "run/sandboxes.h"
 #include "state/diff.h"
 
 #include <fcntl.h>
@@ -13,6 +16,7 @@ struct check_program {
     const struct check *check;
     const struct workspace *workspace;
     const struct evidence *evidence;
+    GHashTable *guarded;
     struct sandbox *sandbox;
     GError *error;  /* Paddock's failure */
     char *obstacle; /* why it cannot run in the workspace that the agent left */
@@ -39,11 +43,12 @@ static bool give_evidence(const struct check_program *program,
                         error);
 }
 
-static char *lay_out_workspace(const struct check_program *program, int target)
+static char *lay_out_workspace(const struct check_program *program, int target, GString *added)
 {
     const struct program *command = &program->check->program;
     g_autoptr(GError) error = NULL;
-    if (!workspace_restore(program->workspace, program->evidence, target, command->script, &error))
+    const struct restoring restoring = {target, program->guarded, command->from_agent, added};
+    if (!workspace_restore(program->workspace, program->evidence, &restoring, &error))
         return g_strconcat("the final workspace could not be laid out: ", error->message, NULL);
     const char *path = command->argv[0];
     if (strchr(path, '/') && !g_path_is_absolute(path) &&
@@ -55,8 +60,11 @@ static char *lay_out_workspace(const struct check_program *program, int target)
 static void on_ready(const struct sandbox_handles *handles, void *context)
 {
     struct check_program *program = context;
-    if (give_evidence(program, handles, &program->error))
-        program->obstacle = lay_out_workspace(program, handles->workspace);
+    g_autoptr(GString) added = g_string_new(NULL);
+    program->obstacle = lay_out_workspace(program, handles->workspace, added);
+    if (!program->obstacle && give_evidence(program, handles, &program->error) &&
+        exchange_put(handles, ADDED_FILE, span_of_string(added), &program->error))
+        exchange_put(handles, PYTHON_GUARD_FILE, span_of_text(PYTHON_GUARD), &program->error);
     if (program->error || program->obstacle)
         sandbox_stop(program->sandbox);
 }
@@ -84,6 +92,20 @@ static void on_end(const struct sandbox_end *end, void *context)
                    NULL, program->context);
 }
 
+/* `env PYTHONPATH=src python3 ...` must not turn the guard off. */
+static char **with_python_guard(const struct program *program)
+{
+    static const char setting[] = "PYTHONPATH=";
+    char **argv = g_strdupv(program->argv);
+    for (size_t at = invocation_program(argv, program->folder); at-- > 0;) {
+        if (!g_str_has_prefix(argv[at], setting))
+            continue;
+        g_autofree char *given = argv[at];
+        argv[at] = g_strconcat(setting, GUEST_EXCHANGE ":", given + strlen(setting), NULL);
+    }
+    return argv;
+}
+
 struct check_program *check_program_start(const struct host *host, const struct check *check,
                                           const struct workspace *workspace,
                                           const struct evidence *evidence,
@@ -93,14 +115,20 @@ struct check_program *check_program_start(const struct host *host, const struct 
     *program = (struct check_program){.check = check,
                                       .workspace = workspace,
                                       .evidence = evidence,
+                                      .guarded = sandboxes_guarded(host, &check->program),
                                       .ended = ended,
                                       .context = context};
     g_autofree char *folder =
         g_strconcat("PADDOCK_WORKSPACE=", workspace->scenario->world->agent.workspace, NULL);
-    char *env[] = {folder, STATE_VARIABLE, "PADDOCK_TRACE=" GUEST_EXCHANGE "/" TRACE_FILE,
-                   "PADDOCK_ANSWER=" GUEST_EXCHANGE "/" ANSWER_FILE, NULL};
+    char *env[] = {folder,
+                   STATE_VARIABLE,
+                   "PADDOCK_TRACE=" GUEST_EXCHANGE "/" TRACE_FILE,
+                   "PADDOCK_ANSWER=" GUEST_EXCHANGE "/" ANSWER_FILE,
+                   "PYTHONPATH=" GUEST_EXCHANGE,
+                   NULL};
+    g_auto(GStrv) argv = with_python_guard(&check->program);
     program->sandbox = host_start(host, &check->program,
-                                  (struct sandbox_request){.argv = check->program.argv,
+                                  (struct sandbox_request){.argv = argv,
                                                            .env = env,
                                                            .input = -1,
                                                            .hold = true,

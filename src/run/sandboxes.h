@@ -17,5 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(run_sandboxes, sandboxes_free)
 
 struct host sandboxes_host(const struct sandboxes *sandboxes, struct event_base *loop);
 
+/* The set of absolute paths that the program of a check gets as they are on the host: what it
+ * trusts, what it sees and the agent did not, and the workspace's venvs. */
+GHashTable *sandboxes_guarded(const struct host *host, const struct program *check);
+
 /* A new object that says how each limit is enforced, or JSON null if nothing needs a sandbox. */
 json_t *sandboxes_describe(const struct sandboxes *sandboxes);

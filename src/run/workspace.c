@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "sandbox/changes.h"
+#include "sandbox/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -135,14 +136,70 @@ bool workspace_record(const struct workspace *workspace, struct chain *trace, GE
             sandbox_changes(guest_sandbox(workspace->guest), record_change, trace, error));
 }
 
-static bool restore_change(const struct workspace *workspace, const json_t *record, int target,
-                           const char *spared, GError **error)
+enum owner {
+    OWNER_UNSTATED,
+    OWNER_AGENT,
+    OWNER_HOST,
+};
+
+static enum owner owner_of(const struct restoring *restoring, const char *root, const char *path)
+{
+    g_autofree char *part = g_build_filename(root, path, NULL);
+    /* Python would run such a file in place of the source beside it. */
+    if (strstr(part + strlen(root), "/__pycache__/") || g_str_has_suffix(part, "/__pycache__"))
+        return OWNER_HOST;
+    for (; strlen(part) > strlen(root); *strrchr(part, '/') = '\0') {
+        if (g_strv_contains((const char *const *)restoring->from_agent, part))
+            return OWNER_AGENT;
+        if (g_hash_table_contains(restoring->guarded, part) ||
+            (g_str_has_suffix(part, "/node_modules") && g_file_test(part, G_FILE_TEST_EXISTS)))
+            return OWNER_HOST;
+    }
+    return OWNER_UNSTATED;
+}
+
+/* The folders, relative to `root`, that hold a guarded path. */
+static GHashTable *find_holders(const struct restoring *restoring, const char *root)
+{
+    GHashTable *holders = string_set_new();
+    g_autoptr(GPtrArray) guarded = string_set_sorted(restoring->guarded);
+    FOR_EACH (const char *, path, guarded) {
+        if (!path_within(path, root) || g_str_equal(path, root))
+            continue;
+        const char *relative = path + strlen(root) + 1;
+        for (const char *slash = relative; (slash = strchr(slash, '/')); slash++)
+            g_hash_table_add(holders, g_strndup(relative, (size_t)(slash - relative)));
+    }
+    return holders;
+}
+
+/* Removes all of `path` that is not guarded. */
+static bool remove_around(const struct restoring *restoring, GHashTable *holders, const char *root,
+                          const char *path, GError **error)
+{
+    if (owner_of(restoring, root, path) == OWNER_HOST)
+        return true;
+    if (!g_hash_table_contains(holders, path))
+        return change_apply(restoring->target,
+                            &(struct file_change){.path = path, .kind = CHANGE_DELETED}, error);
+    g_autofree char *original = g_build_filename(root, path, NULL);
+    g_autoptr(DIR) folder = folder_open(AT_FDCWD, original);
+    for (const struct dirent *entry = NULL; folder && (entry = folder_next(folder));) {
+        g_autofree char *child = g_build_filename(path, entry->d_name, NULL);
+        if (!remove_around(restoring, holders, root, child, error))
+            return false;
+    }
+    return true;
+}
+
+static bool restore_change(const struct workspace *workspace, const json_t *record,
+                           const struct restoring *restoring, GHashTable *holders, GError **error)
 {
     g_autoptr(GString) path = get_bytes(record, "path");
     g_autoptr(GString) contents = get_bytes(record, "contents");
-    g_autofree char *absolute =
-        g_build_filename(workspace->scenario->world->agent.workspace, path->str, NULL);
-    if (g_strcmp0(absolute, spared) == 0)
+    const char *root = workspace->scenario->world->agent.workspace;
+    enum owner owner = owner_of(restoring, root, path->str);
+    if (owner == OWNER_HOST)
         return true;
     struct file_change change = {.path = path->str,
                                  .mode = (unsigned)json_get_integer(record, "mode"),
@@ -150,6 +207,14 @@ static bool restore_change(const struct workspace *workspace, const json_t *reco
     while (change.kind < CHANGE_DELETED &&
            !json_is_text(json_object_get(record, "change"), change_names[change.kind]))
         change.kind++;
+    if (change.kind == CHANGE_DELETED)
+        return remove_around(restoring, holders, root, change.path, error);
+    if (!S_ISDIR(change.mode) && g_hash_table_contains(holders, change.path))
+        return fail_input(error,
+                          "%s: the agent replaced this folder, which holds the check's files",
+                          change.path);
+    if (change.kind == CHANGE_ADDED && owner != OWNER_AGENT)
+        g_string_append_printf(restoring->added, "%s/%s%c", root, change.path, '\0');
     /* What was too large to store is still in the agent's sandbox. */
     g_autoptr(GError) cause = NULL;
     if (!contents && S_ISREG(change.mode))
@@ -158,15 +223,17 @@ static bool restore_change(const struct workspace *workspace, const json_t *reco
     if (cause)
         return fail_input(error, "%s: %s", change.path, cause->message);
     change.contents = contents;
-    return change_apply(target, &change, error);
+    return change_apply(restoring->target, &change, error);
 }
 
 bool workspace_restore(const struct workspace *workspace, const struct evidence *evidence,
-                       int target, const char *spared, GError **error)
+                       const struct restoring *restoring, GError **error)
 {
+    g_autoptr(GHashTable) holders =
+        find_holders(restoring, workspace->scenario->world->agent.workspace);
     for (size_t index = 0; index < json_array_size(evidence->file_changes); index++)
-        if (!restore_change(workspace, json_array_get(evidence->file_changes, index), target,
-                            spared, error))
+        if (!restore_change(workspace, json_array_get(evidence->file_changes, index), restoring,
+                            holders, error))
             return false;
     return true;
 }

@@ -16,6 +16,13 @@ struct workspace {
  * doing: it changed more than can be kept. */
 bool workspace_record(const struct workspace *workspace, struct chain *trace, GError **error);
 
-/* Makes the stored changes under `target`, except to the file at the absolute path `spared`. */
+/* Which of the agent's changes a check gets. Paths are absolute, and stand for all beneath them. */
+struct restoring {
+    int target;          /* the check's workspace */
+    GHashTable *guarded; /* not these, nor those in a node_modules that was there or to bytecode */
+    char **from_agent;   /* but these, unless a guarded path is nearer */
+    GString *added;      /* gets each new path that is not in `from_agent`, with its NUL */
+};
+
 bool workspace_restore(const struct workspace *workspace, const struct evidence *evidence,
-                       int target, const char *spared, GError **error);
+                       const struct restoring *restoring, GError **error);

@@ -1,5 +1,6 @@
 #include "sandbox/command.h"
 
+#include "base/invocation.h"
 #include "sandbox/paths.h"
 #include "sandbox/runtimes.h"
 
@@ -10,18 +11,6 @@
 /* The kernel's bounds on a "#!" line, and on one such script running another. */
 #define SHEBANG_BYTES 256
 #define SHEBANG_DEPTH 4
-
-/* Their first operand is a script. */
-static const char *const interpreters[] = {
-    "python", "python[0-9]*", "pypy*", "node", "nodejs", "tsx", "ts-node", "bun",     "deno", "sh",
-    "bash",   "dash",         "zsh",   "ruby", "perl",   "php", "lua",     "Rscript", "java", NULL,
-};
-
-/* They run another command, or a script. */
-static const char *const wrappers[] = {"env", "uv", "npx", "timeout", "nice", "stdbuf", NULL};
-
-/* After these, the program is in the argument itself or is found by name. */
-static const char *const inline_options[] = {"-c", "-[a-z]c", "-[a-z][a-z]c", "-m", "--eval", NULL};
 
 static char *find_program(const struct view *view, const char *name, char **search)
 {
@@ -49,16 +38,23 @@ static void expose_file(struct view *view, const char *real)
 
 static void expose_words(struct view *view, char *const *words, char **search, int depth);
 
-static void expose_shebang(struct view *view, const char *real, char **search, int depth)
+/* The words of the file's "#!" line, or NULL. */
+static char **read_shebang(const char *path)
 {
     char line[SHEBANG_BYTES] = {0};
-    AUTO_FD int fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (depth == SHEBANG_DEPTH || fd < 0 || read(fd, line, sizeof line - 1) < 2 ||
-        !g_str_has_prefix(line, "#!"))
-        return;
+    AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || read(fd, line, sizeof line - 1) < 2 || !g_str_has_prefix(line, "#!"))
+        return NULL;
     line[strcspn(line, "\n")] = '\0';
-    g_auto(GStrv) words = NULL;
-    if (g_shell_parse_argv(line + 2, NULL, &words, NULL))
+    char **words = NULL;
+    g_shell_parse_argv(line + 2, NULL, &words, NULL);
+    return words;
+}
+
+static void expose_shebang(struct view *view, const char *real, char **search, int depth)
+{
+    g_auto(GStrv) words = depth == SHEBANG_DEPTH ? NULL : read_shebang(real);
+    if (words)
         expose_words(view, words, search, depth + 1);
 }
 
@@ -84,38 +80,77 @@ static bool expose_runnable(struct view *view, const char *path, char **search, 
     return true;
 }
 
-static void expose_operand(struct view *view, char *const *words, bool wrapper, char **search,
-                           int depth)
-{
-    bool shell = g_str_has_suffix(words[0], "sh");
-    for (char *const *word = words + 1; *word; word++) {
-        if (name_matches(*word, inline_options) || (!shell && strcmp(*word, "-e") == 0))
-            return;
-        if (**word == '-' || strcmp(*word, "run") == 0)
-            continue;
-        g_autofree char *program = wrapper ? find_program(view, *word, search) : NULL;
-        if (program && access(program, X_OK) == 0) {
-            expose_words(view, word, search, depth);
-            return;
-        }
-        g_autofree char *script = **word == '/'
-                                      ? g_strdup(*word)
-                                      : g_build_filename(view->survey->workspace, *word, NULL);
-        bool option_value = *word[-1] == '-' && !strchr(*word, '/');
-        if (expose_runnable(view, script, search, depth) || !(wrapper || option_value))
-            return;
-    }
-}
-
 static void expose_words(struct view *view, char *const *words, char **search, int depth)
 {
     g_autofree char *program = find_program(view, words[0], search);
     if (!program || !expose_runnable(view, program, search, depth))
         return;
-    const char *name = strrchr(program, '/') + 1;
-    bool wrapper = name_matches(name, wrappers);
-    if (wrapper || name_matches(name, interpreters))
-        expose_operand(view, words, wrapper, search, depth);
+    char *const *operand = words + invocation_operand(words, view->survey->workspace);
+    if (operand == words)
+        return;
+    g_autofree char *inner =
+        invocation_is_wrapper(*words) ? find_program(view, *operand, search) : NULL;
+    g_autofree char *script = **operand == '/'
+                                  ? g_strdup(*operand)
+                                  : g_build_filename(view->survey->workspace, *operand, NULL);
+    if (inner && access(inner, X_OK) == 0)
+        expose_words(view, operand, search, depth);
+    else
+        expose_runnable(view, script, search, depth);
+}
+
+static bool fail_not_found(const struct view *view, const char *name, GError **error)
+{
+    if (strpbrk(name, " \t"))
+        return fail_input(error,
+                          "%s: program not found; if this is a program and its arguments, give "
+                          "them as separate words, without the quotes",
+                          name);
+    if (strchr(name, '/'))
+        return fail_input(error, "%s: program not found (a relative path starts at the workspace)",
+                          name);
+    if (path_has(view->survey->workspace, name))
+        return fail_input(error,
+                          "%s: program not found on PATH; for the file in the workspace, write "
+                          "./%s, or name its interpreter first",
+                          name, name);
+    return fail_input(error, "%s: program not found on PATH", name);
+}
+
+static bool check_shebang(const struct view *view, const char *name, const char *real,
+                          char **search, GError **error)
+{
+    g_auto(GStrv) words = read_shebang(real);
+    if (!words)
+        return true;
+    /* Only env is sure to look its operand up on PATH. */
+    bool looks_up = g_str_has_suffix(words[0], "/env") && words[1] && *words[1] != '-' &&
+                    !strchr(words[1], '=');
+    for (size_t at = 0; at <= (size_t)looks_up; at++) {
+        g_autofree char *program = find_program(view, words[at], search);
+        if (!program || access(program, X_OK) < 0)
+            return fail_input(error,
+                              "%s: its \"#!\" line names %s, which is not there; mend that line%s, "
+                              "or name an interpreter first",
+                              name, words[at],
+                              strchr(words[at], '\r') ? " (it has a Windows line ending)" : "");
+    }
+    return true;
+}
+
+static bool check_script(const struct view *view, char *const *command, GError **error)
+{
+    static const char *const moving[] = {"-C", "--chdir*", "--cwd*", "--directory*", NULL};
+    const char *workspace = view->survey->workspace;
+    char *const *runner = command + invocation_program(command, workspace);
+    char *const *script = runner + invocation_operand(runner, workspace);
+    for (char *const *word = command; word < script; word++)
+        if (name_matches(*word, moving))
+            return true;
+    g_autofree char *path = g_canonicalize_filename(*script, workspace);
+    return script == runner || !invocation_names_script(*script) || access(path, F_OK) == 0 ||
+           fail_input(error, "%s: there is no such script; a relative path starts at %s", *script,
+                      workspace);
 }
 
 bool command_expose(struct view *view, char *const *command, char **search, GError **error)
@@ -128,14 +163,16 @@ bool command_expose(struct view *view, char *const *command, char **search, GErr
     g_autofree char *program = find_program(view, name, search);
     g_autofree char *real = program ? realpath(program, NULL) : NULL;
     if (!real)
-        return fail_input(error, "%s: program not found %s", name,
-                          strchr(name, '/') ? "(a relative path starts at the workspace)"
-                                            : "on PATH");
+        return fail_not_found(view, name, error);
     if (!g_file_test(real, G_FILE_TEST_IS_REGULAR) || access(real, X_OK) < 0)
         return fail_input(error, "%s: not executable; use chmod +x, or name its interpreter first",
                           name);
     if (!path_within(real, "/usr") && survey_hides(view->survey, real))
         return fail_input(error, "%s: it is hidden from the agent; list it in agent.show", name);
+    /* A check's script may be one that the agent is still to make. */
+    if (!check_shebang(view, name, real, search, error) ||
+        (view->doors && !check_script(view, command, error)))
+        return false;
     expose_words(view, command, search, 0);
     return true;
 }

@@ -47,8 +47,8 @@ static char *survey_key(const struct sandbox_profile *profile)
     return g_string_free(g_string_append(key, profile->workspace), false);
 }
 
-static const struct survey *find_survey(struct launcher *launcher,
-                                        const struct sandbox_profile *profile, GError **error)
+const struct survey *launcher_survey(struct launcher *launcher,
+                                     const struct sandbox_profile *profile, GError **error)
 {
     g_autofree char *key = survey_key(profile);
     struct survey *survey = g_hash_table_lookup(launcher->surveys, key);
@@ -60,7 +60,7 @@ static const struct survey *find_survey(struct launcher *launcher,
 int launcher_declare(struct launcher *launcher, const struct sandbox_profile *profile,
                      GError **error)
 {
-    const struct survey *survey = find_survey(launcher, profile, error);
+    const struct survey *survey = launcher_survey(launcher, profile, error);
     struct view *view = survey ? view_new(survey, profile, error) : NULL;
     if (!view)
         return -1;

@@ -40,3 +40,7 @@ const struct enforcement *launcher_enforcement(const struct launcher *launcher);
 /* Ends every sandbox and the launcher, and waits until nothing of them is left. Only for the
  * process that started it. Accepts NULL, and a launcher that was never started. */
 void launcher_free(struct launcher *launcher);
+
+/* What the profile hides. The launcher owns it. Only before launcher_start(). */
+const struct survey *launcher_survey(struct launcher *launcher,
+                                     const struct sandbox_profile *profile, GError **error);

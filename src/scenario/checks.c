@@ -1,11 +1,13 @@
 #include "scenario/checks.h"
 
 #include "scenario/arguments.h"
+#include "scenario/check_files.h"
 #include "scenario/check_name.h"
 #include "scenario/fields.h"
 #include "scenario/keys.h"
 #include "scenario/matchers.h"
 #include "scenario/program.h"
+#include "scenario/trace_words.h"
 
 #include <inttypes.h>
 
@@ -157,7 +159,9 @@ static bool read_query(const struct draft *draft, GError **error)
     const struct sql_scope scope = {.cases = draft->reading->cases};
     enum sql_use use = draft->check->kind == CHECK_TRACE ? SQL_TRACE : SQL_QUERY;
     draft->check->text = sql_check(draft->reading->sql, draft->subject, use, &scope, error);
-    return draft->check->text && read_is(draft, error);
+    return draft->check->text &&
+           (use != SQL_TRACE || trace_words_check(draft->reading, draft->subject, error)) &&
+           read_is(draft, error);
 }
 
 static bool read_same_state(const struct draft *draft, GError **error)
@@ -172,12 +176,9 @@ static bool read_same_state(const struct draft *draft, GError **error)
 static bool read_unchanged(const struct draft *draft, GError **error)
 {
     g_autoptr(GPtrArray) tables = node_one_or_many(draft->subject);
-    FOR_EACH (const struct node *, table, tables) {
-        char *name = sql_check_table(draft->reading->sql, table, error);
-        if (!name)
+    FOR_EACH (const struct node *, table, tables)
+        if (!sql_check_table(draft->reading->sql, table, draft->check->names, error))
             return false;
-        g_ptr_array_add(draft->check->names, name);
-    }
     return check_not_empty(draft->subject, "the tables", error);
 }
 
@@ -199,10 +200,13 @@ static bool read_file(const struct draft *draft, GError **error)
 
 static bool read_command(const struct draft *draft, GError **error)
 {
-    if (!program_read(&draft->check->program, draft->subject, error))
+    const struct reading *reading = draft->reading;
+    struct program *program = &draft->check->program;
+    if (!check_files_read(program, draft->map, reading->parts, reading->world->agent.workspace,
+                          error))
         return false;
-    if (draft->check->program.script)
-        sources_note(draft->reading->sources, draft->check->program.script);
+    for (char **path = program->trusted; *path; path++)
+        sources_note(reading->sources, *path);
     return true;
 }
 
@@ -229,6 +233,8 @@ static bool check_companions(const struct node *map, enum check_kind kind, GErro
     bool has_value = kind == CHECK_STATE || kind == CHECK_TRACE || kind == CHECK_FILE;
     return keys_check_belongs(map, "times", kind == CHECK_CALLS, "\"calls\"", error) &&
            keys_check_belongs(map, "more_than", kind == CHECK_NEVER, "\"never\"", error) &&
+           keys_check_belongs(map, "trusted", kind == CHECK_COMMAND, "\"command\"", error) &&
+           keys_check_belongs(map, "from_agent", kind == CHECK_COMMAND, "\"command\"", error) &&
            keys_check_belongs(map, "is", has_value, "\"state\", \"trace\" and \"file\"", error);
 }
 

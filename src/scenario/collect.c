@@ -1,5 +1,6 @@
 /* Finds what a scenario would give away to an agent, whether or not it is the one being run. */
 #include "base/limits.h"
+#include "scenario/check_files.h"
 #include "scenario/document.h"
 #include "scenario/program.h"
 #include "scenario/recognize.h"
@@ -24,7 +25,7 @@ static void note_table(struct sources *sources, const struct node *table)
     note_file(sources, node_is(table, NODE_MAP) ? node_get(table, "file") : table, "");
 }
 
-/* `entries` are checks or the cases of a mock. */
+/* `entries` are the cases of a mock. */
 static void note_scripts(struct sources *sources, const struct node *entries)
 {
     g_autoptr(GPtrArray) maps = node_one_or_many(entries);
@@ -34,6 +35,25 @@ static void note_scripts(struct sources *sources, const struct node *entries)
             program_read(&program, node_get(map, "command"), NULL);
         if (program.script)
             sources_note(sources, program.script);
+        program_clear(&program);
+    }
+}
+
+static void note_trusted(struct sources *sources, const struct node *document,
+                         const struct node *checks)
+{
+    const struct node *stated = node_get(node_get(document, "agent"), "workspace");
+    g_autofree char *folder = node_is(stated, NODE_SCALAR)
+                                  ? source_resolve(stated->place.source, stated->text)
+                                  : g_get_current_dir();
+    g_autofree char *workspace = path_real(folder);
+    g_autoptr(GPtrArray) maps = node_one_or_many(checks);
+    FOR_EACH (const struct node *, map, maps) {
+        struct program program = {0};
+        if (node_get(map, "command"))
+            check_files_read(&program, map, document, workspace, NULL);
+        for (char **path = program.trusted; path && *path; path++)
+            sources_note(sources, *path);
         program_clear(&program);
     }
 }
@@ -58,11 +78,11 @@ static void note_data(struct sources *sources, const struct node *document)
     if (node_is(tools, NODE_MAP))
         FOR_EACH (const struct member *, tool, tools->members)
             note_scripts(sources, node_get(tool->value, "mock"));
-    note_scripts(sources, node_get(document, "goals"));
-    note_scripts(sources, node_get(document, "rules"));
+    note_trusted(sources, document, node_get(document, "goals"));
+    note_trusted(sources, document, node_get(document, "rules"));
     g_autoptr(GPtrArray) faults = node_one_or_many(node_get(document, "faults"));
     FOR_EACH (const struct node *, fault, faults)
-        note_scripts(sources, node_get(fault, "goals"));
+        note_trusted(sources, document, node_get(fault, "goals"));
 }
 
 /* Spares the parsing of lock files and the like. Text with NULs may be UTF-16, and is parsed. */

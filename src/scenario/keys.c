@@ -64,7 +64,7 @@ const struct key_table check_keys = {"a check", KEYS(
     {"trace", KEY_CHOICE}, {"unchanged", KEY_CHOICE}, {"answer", KEY_CHOICE},
     {"file", KEY_CHOICE}, {"command", KEY_CHOICE},
     {"name", KEY_OPTIONAL}, {"times", KEY_OPTIONAL}, {"more_than", KEY_OPTIONAL},
-    {"is", KEY_NULLABLE},
+    {"is", KEY_NULLABLE}, {"trusted", KEY_OPTIONAL}, {"from_agent", KEY_OPTIONAL},
     {"judge", KEY_UNSUPPORTED}, {"ci", KEY_UNSUPPORTED})};
 
 const struct key_table times_keys = {"\"times\"", KEYS(

@@ -1,9 +1,29 @@
 #include "scenario/program.h"
 
+#include "base/invocation.h"
 #include "scenario/fields.h"
 
 #include <string.h>
 #include <unistd.h>
+
+/* What a shell would act on and mere splitting does not, or NULL. */
+static const char *find_shell_syntax(const char *text)
+{
+    int quote = 0;
+    for (const char *at = text + strspn(text, " \t\n"); *at; at++) {
+        if (quote != '\'' && *at == '\\' && at[1])
+            at++;
+        else if (quote ? *at == quote : *at == '"' || *at == '\'')
+            quote = quote ? 0 : (unsigned char)*at;
+        else if (!quote && *at == '\n' && at[strspn(at, " \t\n")])
+            return "a line break would not start another one";
+        else if (quote != '\'' &&
+                 (*at == '`' ||
+                  (*at == '$' && at[1] && (g_ascii_isalpha(at[1]) || strchr("_{(?", at[1])))))
+            return "nothing after \"$\" or \"`\" would be filled in";
+    }
+    return NULL;
+}
 
 static char **split_words(const struct node *command, GError **error)
 {
@@ -19,6 +39,13 @@ static char **split_words(const struct node *command, GError **error)
     if (!g_shell_parse_argv(command->text, NULL, &words, NULL)) {
         fail_at(error, command->place,
                 "this command is empty, or its quotes do not close; write it as a list of words");
+        return NULL;
+    }
+    const char *syntax = find_shell_syntax(command->text);
+    if (syntax) {
+        fail_at(error, command->place,
+                "no shell runs this command, so %s; write [sh, -c, \"...\"], or a list of words",
+                syntax);
         return NULL;
     }
     for (char **word = words; *word; word++) {
@@ -49,29 +76,36 @@ static char **read_words(const struct node *command, GError **error)
     return NULL;
 }
 
-static bool is_interpreter(const char *word)
+char **program_script_word(const struct program *program)
 {
-    static const char *const interpreters[] = {
-        "python", "pypy", "node", "nodejs", "deno", "bun", "tsx", "ts-node", "sh",    "bash",
-        "dash",   "zsh",  "ruby", "perl",   "php",  "lua", "uv",  "Rscript", "julia", NULL};
-    g_autofree char *name = g_path_get_basename(word);
-    name[strcspn(name, "0123456789")] = '\0';
-    return g_strv_contains(interpreters, name);
+    char **word = program->argv + invocation_program(program->argv, program->folder);
+    if (invocation_is_interpreter(*word)) {
+        size_t operand = invocation_operand(word, program->folder);
+        return operand ? word + operand : NULL;
+    }
+    bool names_file =
+        strchr(*word, '/') || (word != program->argv && invocation_names_script(*word));
+    return names_file && !invocation_is_wrapper(*word) ? word : NULL;
 }
 
-/* The word that would name the script, or NULL if the code is in the command itself. */
-static char **script_word(char **argv)
+bool program_needs_file(const struct program *program, char *const *script)
 {
-    static const char *const inline_code[] = {"-c", "-m", "-p", "--eval", "--print", NULL};
-    if (!is_interpreter(argv[0]))
-        return strchr(argv[0], '/') ? argv : NULL;
-    for (char **word = argv + 1; *word; word++) {
-        if (g_strv_contains(inline_code, *word))
-            return NULL;
-        if (**word != '-' && !g_str_equal(*word, "run") && !is_interpreter(*word))
-            return word;
-    }
-    return NULL;
+    const char *runner = program->argv[invocation_program(program->argv, program->folder)];
+    return runner == *script || invocation_names_script(*script) ||
+           g_str_has_prefix(*script, "./") || invocation_is_shell(runner) ||
+           strstr(runner, "python");
+}
+
+bool program_is_installed(const char *path)
+{
+    g_autofree char *folder = g_strdup(path);
+    char *slash = strrchr(folder, '/');
+    *slash = '\0';
+    g_autofree char *venv = g_build_filename(folder, "..", "pyvenv.cfg", NULL);
+    g_autofree char *conda = g_build_filename(folder, "..", "conda-meta", NULL);
+    return strstr(path, "/node_modules/") ||
+           (g_str_has_suffix(folder, "/bin") &&
+            (g_file_test(venv, G_FILE_TEST_EXISTS) || g_file_test(conda, G_FILE_TEST_EXISTS)));
 }
 
 /* Makes a word absolute if it names a file from `source`'s folder. */
@@ -85,26 +119,38 @@ static bool anchor_word(char **word, const struct source *source)
     return true;
 }
 
+bool program_read_words(struct program *program, const struct node *command, GError **error)
+{
+    program->folder = g_strdup(command->place.source->folder);
+    program->argv = read_words(command, error);
+    return program->argv != NULL;
+}
+
+bool program_check_executable(const struct program *program, const struct node *command,
+                              GError **error)
+{
+    return g_strcmp0(program->script, program->argv[0]) != 0 ||
+           access(program->script, X_OK) == 0 ||
+           fail_at(error, command->place,
+                   "%s is not executable; run chmod +x on it, or name its interpreter first",
+                   program->script);
+}
+
 bool program_read(struct program *program, const struct node *command, GError **error)
 {
     const struct source *source = command->place.source;
-    program->folder = g_strdup(source->folder);
-    program->argv = read_words(command, error);
-    if (!program->argv)
+    if (!program_read_words(program, command, error))
         return false;
-    char **word = script_word(program->argv);
+    char **word = program_script_word(program);
     if (word != program->argv && strchr(program->argv[0], '/'))
         anchor_word(program->argv, source);
     /* /usr/bin/test is the machine's, not the scenario's. */
-    bool installed =
-        word == program->argv && **word == '/' && !path_is_beneath(*word, source->folder);
+    bool installed = word == program->argv + invocation_program(program->argv, program->folder) &&
+                     **word == '/' && !path_is_beneath(*word, source->folder);
     if (!word || installed || !anchor_word(word, source))
         return true;
     program->script = g_strdup(*word);
-    return word != program->argv || access(*word, X_OK) == 0 ||
-           fail_at(error, command->place,
-                   "%s is not executable; run chmod +x on it, or name its interpreter first",
-                   *word);
+    return program_check_executable(program, command, error);
 }
 
 void program_clear(struct program *program)
@@ -112,19 +158,18 @@ void program_clear(struct program *program)
     g_strfreev(program->argv);
     g_free(program->folder);
     g_free(program->script);
+    g_strfreev(program->trusted);
+    g_strfreev(program->from_agent);
     *program = (struct program){0};
 }
 
 bool program_check_present(const struct program *program, const struct node *command,
                            GError **error)
 {
-    char **word = script_word(program->argv);
+    char **word = program_script_word(program);
     if (program->script || !word || (**word == '/' && g_file_test(*word, G_FILE_TEST_EXISTS)))
         return true;
-    bool names_file =
-        word == program->argv ||
-        g_regex_match_simple("^[\\w./-]+\\.(py|[cm]?[jt]s|sh|rb|pl|php|lua)$|^\\./", *word, 0, 0);
-    return !names_file ||
+    return !program_needs_file(program, word) ||
            fail_at(error, command->place, "there is no file \"%s\"; paths start at the folder %s",
                    *word, program->folder);
 }

@@ -11,6 +11,7 @@ struct reading {
     const struct cases *cases;
     struct sql_checker *sql;
     bool has_reference;
+    const struct node *parts; /* the checks and steps of the case being read */
     /* struct node to struct check: what holds no placeholder is read once for all cases. */
     GHashTable *known_checks;
 };

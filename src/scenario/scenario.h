@@ -15,6 +15,9 @@ struct program {
     /* The file beside the scenario that argv runs, directly or through an interpreter, or NULL.
      * Its word in argv is this path. */
     char *script;
+    /* Only for a check. The files and folders, its scripts among them, that it gets as they are on
+     * the host; and those of which it gets the agent's version, whatever else would keep them. */
+    char **trusted, **from_agent;
 };
 
 /* ---- Tools ---- */

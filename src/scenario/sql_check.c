@@ -109,14 +109,50 @@ char *sql_check(struct sql_checker *checker, const struct node *node, enum sql_u
     return suits ? g_strdup(node->text) : NULL;
 }
 
-char *sql_check_table(struct sql_checker *checker, const struct node *name, GError **error)
+/* A full-text index changes even when the rows come back, so its content is preferred. */
+#define STORES_SQL \
+    "WITH list AS (SELECT name, type FROM pragma_table_list WHERE schema = 'main'), " \
+    "own AS (SELECT name FROM list WHERE iif(name = ?1, type <> 'virtual', type = 'shadow' AND " \
+    "substr(name, 1, length(?1) + 1) = ?1 || '_' AND " \
+    "NOT instr(substr(name, length(?1) + 2), '_'))) " \
+    "SELECT name FROM own WHERE name = ?1 || '_content' OR ?1 || '_content' NOT IN own " \
+    "ORDER BY name"
+
+static bool add_stores(sqlite3 *db, const char *table, struct place place, GPtrArray *stores,
+                       GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = sql_prepare(db, error, STORES_SQL);
+    if (!query)
+        return false;
+    sqlite3_bind_text(query, 1, table, -1, SQLITE_STATIC);
+    guint before = stores->len;
+    while (sqlite3_step(query) == SQLITE_ROW)
+        g_ptr_array_add(stores, g_strdup((const char *)sqlite3_column_text(query, 0)));
+    return stores->len > before ||
+           fail_at(error, place,
+                   "the virtual table \"%s\" stores no rows, so this check cannot fail; name the "
+                   "table that it reads",
+                   table);
+}
+
+bool sql_check_table(struct sql_checker *checker, const struct node *name, GPtrArray *stores,
+                     GError **error)
 {
     if (!field_name(name, "a table's name", error))
-        return NULL;
+        return false;
     g_autoptr(GPtrArray) tables = sql_table_names(state_db(checker->state));
     FOR_EACH (const char *, table, tables)
         if (g_ascii_strcasecmp(table, name->text) == 0)
-            return g_strdup(table);
-    fail_unknown(error, name->place, "table", name->text, "", tables);
-    return NULL;
+            return add_stores(state_db(checker->state), table, name->place, stores, error);
+    return fail_unknown(error, name->place, "table", name->text, "", tables);
+}
+
+bool sql_check_state_has_column(struct sql_checker *checker, const char *sql, const char *column)
+{
+    g_autoptr(sqlite3_stmt) query =
+        sql_prepare(state_db(checker->state), NULL,
+                    "SELECT 1 FROM main.sqlite_schema AS s, pragma_table_info(s.name, 'main') AS c "
+                    "WHERE instr(lower(%Q), lower(s.name)) AND c.name = %Q COLLATE NOCASE",
+                    sql, column);
+    return query && sqlite3_step(query) == SQLITE_ROW;
 }

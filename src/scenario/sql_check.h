@@ -24,5 +24,10 @@ char *sql_check(struct sql_checker *checker, const struct node *node, enum sql_u
                 const struct sql_scope *scope, GError **error);
 void sql_checker_reset(struct sql_checker *checker);
 
-/* A new copy of the name of that table of the state, as SQLite spells it. */
-char *sql_check_table(struct sql_checker *checker, const struct node *name, GError **error);
+/* Appends to `stores` new copies of the names, as SQLite spells them, of the tables that hold the
+ * rows of that table of the state: itself, or the shadow tables of a virtual one. */
+bool sql_check_table(struct sql_checker *checker, const struct node *name, GPtrArray *stores,
+                     GError **error);
+
+/* Whether `sql` mentions a table or view of the state that has this column. */
+bool sql_check_state_has_column(struct sql_checker *checker, const char *sql, const char *column);

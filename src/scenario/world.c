@@ -11,6 +11,11 @@
 #include "scenario/tools.h"
 #include "scenario/variants.h"
 
+#include <string.h>
+
+/* The kernel's bound on one variable, with its name and its NUL. */
+#define TASK_BYTES (128 * KIB - sizeof "PADDOCK_TASK=")
+
 struct loader {
     const struct suite_draft *draft;
     const struct node *document;
@@ -69,6 +74,11 @@ static bool read_task(struct scenario *scenario, const struct node *task, GError
     if (!text)
         return false;
     scenario->task = g_strchomp(g_strdup(text));
+    if (task && scenario->world->agent.command && strlen(scenario->task) > TASK_BYTES)
+        return fail_at(error, task->place,
+                       "the task is longer than the %d bytes that fit in $PADDOCK_TASK; put the "
+                       "bulk in a file of the workspace, or behind a tool",
+                       (int)TASK_BYTES);
     return !task || *scenario->task ||
            fail_at(error, task->place, "the task is empty; say what the agent is to do");
 }
@@ -97,10 +107,11 @@ static bool read_steps(GPtrArray **steps, const struct world *world, const struc
     return !list || *steps;
 }
 
-static bool read_parts(struct scenario *scenario, const struct loader *loader,
-                       const struct node *row, GError **error)
+static bool read_parts(struct scenario *scenario, struct loader *loader, const struct node *row,
+                       GError **error)
 {
     g_autoptr(node_t) parts = fill_parts(loader->document, row, error);
+    loader->reading.parts = parts;
     if (!parts || !read_task(scenario, node_get(parts, "task"), error) ||
         !read_checks(scenario, loader, parts, error) ||
         !read_steps(&scenario->reference, loader->world, node_get(parts, "reference"),

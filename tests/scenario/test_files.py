@@ -118,7 +118,7 @@ def test_a_folder_gives_its_scenarios_in_order_and_nothing_else(paddock):
         "b.yml": VALID,
         "a/z.yaml": "extends: ../c.yaml",
         "c.yaml": VALID,
-        "base.yaml": "goals: [{answer: a}]",
+        "base.yaml": "rules: [{answer: a}]",
         "agent.yaml": "command: [a]\nenv: {A: b}",
         "notes.txt": VALID,
         "empty.yaml": "",
@@ -187,7 +187,7 @@ def test_what_a_scenario_names_is_hidden_whether_or_not_it_runs(paddock, running
         cases: cases.csv
         state: {sql: seed.sql, tables: {t: {file: t.jsonl}}}
         tools: {t: {mock: {command: python3 -u mock.py}}}
-        goals: [{command: [sh, check.sh, output.txt]}]
+        goals: [{command: [sh, check.sh, output.txt], from_agent: output.txt}]
     """
     files = {
         "full.yaml": full,

@@ -201,5 +201,7 @@ def test_a_command_sees_files_that_were_too_large_to_store(paddock):
 
 @pytest.mark.parametrize(("work", "verdict"), [("cp /bin/true made", "pass"), ("true", "fail")])
 def test_a_command_may_be_one_that_the_agent_makes(paddock, work, verdict):
-    run = paddock.run(shop(goals=[{"command": ["./made"]}]), agent=shell(work))
+    run = paddock.run(
+        shop(goals=[{"command": ["./made"], "from_agent": ["made"]}]), agent=shell(work)
+    )
     assert run.trial["verdict"] == verdict, run.stdout
