@@ -106,6 +106,7 @@ const struct key_table check_keys = {"a check", KEYS(
     {"file", KEY_CHOICE}, {"command", KEY_CHOICE}, {"judge", KEY_CHOICE},
     {"name", KEY_OPTIONAL}, {"times", KEY_OPTIONAL}, {"more_than", KEY_OPTIONAL},
     {"is", KEY_NULLABLE}, {"model", KEY_OPTIONAL},
+    {"trusted", KEY_OPTIONAL}, {"from_agent", KEY_OPTIONAL},
     {"ci", KEY_UNSUPPORTED})};
 
 const struct key_table times_keys = {"\"times\"", KEYS(

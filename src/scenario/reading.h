@@ -14,6 +14,7 @@ struct reading {
     bool has_turns;                 /* there is a `user` or a `chat` */
     bool has_model_calls;           /* the agent's calls of a model are seen */
     const struct node *judge_model; /* for a judge of this case that names none; or NULL */
+    const struct node *parts;       /* the checks and steps of the case being read */
     /* struct node to struct check: what holds no placeholder is read once for all cases. */
     GHashTable *known_checks;
 };
