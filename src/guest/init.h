@@ -41,6 +41,9 @@ long must(long result, const char *format, ...) __attribute__((format(printf, 2,
 /* setup.c: makes the namespaces, the root, the network and `handles`, and enters the workspace. */
 void setup_sandbox(struct init *init);
 
+/* Writes to a file under STAGE_PROC, which is there until the root is entered. */
+void write_proc(const char *name, const char *text);
+
 /* network.c: `network_raise` needs the stage, and `network_open_doors` the finished root.
  * `network_supply` answers one socket_order. */
 void network_raise(struct init *init);

@@ -7,12 +7,9 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -22,15 +19,6 @@
 static int new_socket(int family, int type, int protocol)
 {
     return socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol);
-}
-
-static void write_setting(const char *name, const char *text)
-{
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, STAGE_PROC "/sys/net/ipv4/%s", name);
-    int fd = (int)must(open(path, O_WRONLY | O_CLOEXEC), "open %s", name);
-    must(write(fd, text, strlen(text)), "write %s", name);
-    close(fd);
 }
 
 struct attribute {
@@ -105,8 +93,8 @@ void network_raise(struct init *init)
     if (init->plan.doors) {
         char groups[32];
         (void)snprintf(groups, sizeof groups, "%u %u", init->plan.gid, init->plan.gid);
-        write_setting("ping_group_range", groups);
-        write_setting("ip_unprivileged_port_start", "0");
+        write_proc("sys/net/ipv4/ping_group_range", groups);
+        write_proc("sys/net/ipv4/ip_unprivileged_port_start", "0");
         must(add_own_address(netlink), "give the sandbox an address");
         must(make_all_local(netlink, AF_INET), "add a route");
         /* Where IPv6 is absent or turned off there is no route, so nothing can be sent unseen. */

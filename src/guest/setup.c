@@ -18,10 +18,10 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static void write_own(const char *name, const char *text)
+void write_proc(const char *name, const char *text)
 {
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, STAGE_PROC "/self/%s", name);
+    (void)snprintf(path, sizeof path, STAGE_PROC "/%s", name);
     int fd = (int)must(open(path, O_WRONLY | O_CLOEXEC), "open %s", name);
     must(write(fd, text, strlen(text)), "write %s", name);
     close(fd);
@@ -31,16 +31,16 @@ static void map_id(const char *name, unsigned inside, unsigned outside)
 {
     char line[64];
     (void)snprintf(line, sizeof line, "%u %u 1", inside, outside);
-    write_own(name, line);
+    write_proc(name, line);
 }
 
 static void enter_namespaces(const struct plan *plan)
 {
-    write_own("setgroups", "deny");
-    map_id("uid_map", plan->uid, plan->host_uid);
-    map_id("gid_map", plan->gid, plan->host_gid);
+    write_proc("self/setgroups", "deny");
+    map_id("self/uid_map", plan->uid, plan->host_uid);
+    map_id("self/gid_map", plan->gid, plan->host_gid);
     /* Inherited: when the machine runs out of memory, sandboxes go first. */
-    write_own("oom_score_adj", "1000");
+    write_proc("self/oom_score_adj", "1000");
     must(prctl(PR_SET_DUMPABLE, 0), "close the init to the program");
     must(unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS), "make namespaces");
     must(sethostname(GUEST_HOSTNAME, strlen(GUEST_HOSTNAME)), "set the host name");
