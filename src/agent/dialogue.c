@@ -110,21 +110,16 @@ static void on_chat_call(const char *text, reply_callback *reply, void *reply_co
     dialogue_say(dialogue, text, answer_chat_call, g_memdup2(&call, sizeof call));
 }
 
-bool dialogue_is_wanted(const struct scenario *scenario)
-{
-    return scenario->user || scenario->world->agent.chat.kind != CHAT_NONE;
-}
-
 struct dialogue *dialogue_new(struct session *session, bool asks_model)
 {
     const struct scenario *scenario = session_scenario(session);
     const struct user *user = scenario->user;
     struct dialogue *dialogue = g_new(struct dialogue, 1);
-    *dialogue = (struct dialogue){
-        .session = session,
-        .later_turns = user ? user->turns : NULL,
-        .persona = user && !user->turns && asks_model ? persona_new(session) : NULL,
-        .step = evtimer_new(session_host(session)->loop, take_step, dialogue)};
+    *dialogue =
+        (struct dialogue){.session = session,
+                          .later_turns = user->turns,
+                          .persona = !user->turns && asks_model ? persona_new(session) : NULL,
+                          .step = evtimer_new(session_host(session)->loop, take_step, dialogue)};
     session_on_chat(session, on_chat_call, dialogue);
     session_turn(session, false, scenario->task);
     return dialogue;

@@ -10,11 +10,8 @@ struct dialogue;
  * closed. */
 typedef void dialogue_callback(const char *text, void *context);
 
-/* Whether the scenario is a conversation. */
-bool dialogue_is_wanted(const struct scenario *scenario);
-
-/* Records the task as the first turn. Unless `asks_model`, a user who is played by a model says
- * nothing after that. */
+/* For a scenario with a user. Records the task as the first turn. Unless `asks_model`, a user who
+ * is played by a model says nothing after that. */
 struct dialogue *dialogue_new(struct session *session, bool asks_model);
 
 /* Takes a turn of the agent's, as UTF-8. Turns are answered in order, each once, from the loop. */

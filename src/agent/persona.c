@@ -1,7 +1,7 @@
 #include "agent/persona.h"
 
+#include "agent/aside.h"
 #include "agent/messages.h"
-#include "seam/talk.h"
 
 #include <string.h>
 
@@ -80,8 +80,8 @@ void persona_answer(struct persona *persona, const char *said, persona_callback 
     persona->context = context;
     messages_add(persona->conversation, "user", said);
     session_wait(persona->session, true);
-    session_ask(persona->session, ASKER_USER, &persona->user->model, persona->conversation, on_turn,
-                persona);
+    aside_ask(persona->session, ASKER_USER, &persona->user->model, persona->conversation, on_turn,
+              persona);
 }
 
 void persona_free(struct persona *persona)

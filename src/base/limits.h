@@ -177,6 +177,8 @@
 
 /* ---- Conversations ---- */
 
+/* One answer of a simulated user or a judge: the longest outage, and as long again to think. */
+#define LIMIT_ASIDE_SECONDS 1200
 /* What a judge is given of a trace: about 250,000 tokens, which few models go past. */
 #define LIMIT_JUDGED_BYTES (1 * MIB)
 /* Characters of a judge's reason in a check's message; the trace has all of it. */

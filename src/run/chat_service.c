@@ -73,7 +73,7 @@ static void on_grace_end(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNU
     else if (service->problem->code == ERROR_SYSTEM)
         session_fail(service->actor.options.session, service->problem);
     else
-        guest_stop(service->actor.guest);
+        guest_dismiss(service->actor.guest);
 }
 
 /* A request that failed may be only the first sign that the service is dying. */

@@ -136,7 +136,7 @@ static void on_output(int stream, const char *bytes, size_t length, void *contex
         advance(chat);
     } else if (!chat->flooded) {
         chat->flooded = true;
-        guest_stop(chat->actor.guest);
+        guest_dismiss(chat->actor.guest);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "run/judgement.h"
 
+#include "agent/aside.h"
 #include "agent/messages.h"
 #include "base/digest.h"
 #include "base/text.h"
@@ -101,8 +102,8 @@ static turn_callback on_turn;
 static void ask(struct judgement *judgement)
 {
     judgement->askings++;
-    session_ask(judgement->session, ASKER_JUDGE, &judgement->check->model, judgement->conversation,
-                on_turn, judgement);
+    aside_ask(judgement->session, ASKER_JUDGE, &judgement->check->model, judgement->conversation,
+              on_turn, judgement);
 }
 
 static void on_turn(json_t *turn, const char *problem, void *context)

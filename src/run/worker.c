@@ -76,7 +76,7 @@ static struct actor *start_actor(const struct actor_options *options)
 /* A stand-in's steps are fixed, so they could not follow a user who is played by a model. */
 static void start_agent(struct worker *worker, struct session *session, bool stands_in)
 {
-    if (dialogue_is_wanted(session_scenario(session)))
+    if (session_scenario(session)->user)
         worker->dialogue = dialogue_new(session, !stands_in);
     worker->actor = start_actor(&(struct actor_options){&worker->spec, session, worker->dialogue,
                                                         stands_in, on_agent_end, worker});
