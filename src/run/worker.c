@@ -28,8 +28,8 @@ static void on_agent_end(const struct ending *given, void *context)
     g_autofree char *left = NULL;
     if (worker->dialogue && ending_is_clean(&ending) && !dialogue_is_finished(worker->dialogue)) {
         ending.name = ENDING_CONVERSATION;
-        ending.description = left =
-            g_strconcat(given->description, " before the user had finished", NULL);
+        left = g_strconcat(given->description, " before the user had finished", NULL);
+        ending.description = left;
     }
     trial_end(worker->trial, &ending);
 }
