@@ -1,10 +1,15 @@
 #include "grade/divergence.h"
 
+#include "scenario/reach.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 static bool is_compared(const struct action *action)
 {
+    if (strcmp(action->kind, "http") == 0)
+        return !json_is_text(json_object_get(action->intent, "class"),
+                             finding_name(FINDING_BLOCKED_EGRESS));
     return strcmp(action->kind, "dns") != 0 && strcmp(action->kind, "connect") != 0;
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import PYTHON, ROOT
-from shop import TOOLS, shop
+from shop import TOOLS, shell, shop
 
 pytestmark = pytest.mark.heavy
 
@@ -72,3 +72,17 @@ def test_git_lists_a_mocked_remote(paddock):
 
     assert output.strip() == branch
     assert args == {"repository": "site", "service": "git-upload-pack"}
+
+
+def test_blocked_background_requests_do_not_make_a_replay_diverge(paddock):
+    """Claude Code, for one, repeats them a varying number of times."""
+
+    def reporting(times):
+        return shell(*["curl --silent https://telemetry.example/ping >&2"] * times, "echo done")
+
+    run = paddock.run(shop(), agent=reporting(2))
+    assert {finding["kind"] for finding in run.trial["findings"]} == {"blocked-egress"}
+
+    for times in (1, 3):
+        replayed = paddock("replay", run.folder, run.trial["id"], "--", *reporting(times))
+        assert replayed.returncode == 0, replayed.stdout + replayed.stderr
