@@ -22,8 +22,8 @@ static const char *infer(const struct scripted_model *model, const struct job *j
                                   .text = turn.text,
                                   .tool = turn.tool,
                                   .args = turn.args,
-                                  .input_tokens = scripted_tokens(job->request->body.length),
-                                  .output_tokens = scripted_tokens(strlen(said))};
+                                  .input_tokens = model_tokens_in(job->request->body.length),
+                                  .output_tokens = model_tokens_in(strlen(said))};
     return model_write_reply(job->api, &answer, pieces);
 }
 

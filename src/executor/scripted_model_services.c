@@ -6,13 +6,7 @@
 #include <string.h>
 
 #define MODEL_NAME "scripted"
-#define BYTES_PER_TOKEN 4
 #define USUAL_DIMENSIONS 1536
-
-int64_t scripted_tokens(size_t bytes)
-{
-    return (int64_t)(bytes / BYTES_PER_TOKEN) + 1;
-}
 
 /* ---- Models ---- */
 
@@ -52,7 +46,7 @@ static json_t *count_tokens(enum model_api api, const struct web_request *reques
 {
     return json_pack("{ss*sI}", "object", api == API_RESPONSES ? "response.input_tokens" : NULL,
                      api == API_GEMINI ? "totalTokens" : "input_tokens",
-                     (json_int_t)scripted_tokens(request->body.length));
+                     (json_int_t)model_tokens_in(request->body.length));
 }
 
 /* ---- Embeddings ---- */
@@ -159,5 +153,5 @@ json_t *scripted_service_reply(const struct web_request *request, const char *ba
     if (service == SERVICE_MODERATE)
         return moderate(body);
     return api == API_GEMINI ? embed_gemini(body, error)
-                             : embed_openai(body, scripted_tokens(request->body.length), error);
+                             : embed_openai(body, model_tokens_in(request->body.length), error);
 }

@@ -5,6 +5,3 @@
 
 /* A new body for a 200 reply. A request that it cannot serve is an ERROR_INPUT. */
 json_t *scripted_service_reply(const struct web_request *request, const char *base, GError **error);
-
-/* What a scripted model counts for so many bytes. */
-int64_t scripted_tokens(size_t bytes);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define BYTES_PER_TOKEN 4
+
 static const struct dialect *const dialects[] = {[API_CHAT] = &chat_dialect,
                                                  [API_RESPONSES] = &responses_dialect,
                                                  [API_ANTHROPIC] = &anthropic_dialect,
@@ -116,6 +118,71 @@ json_t *model_read_reply(enum model_api api, struct span body, GError **error)
         draft_stop(draft, "stop");
     g_autoptr(json_t) turn = draft_finish(draft);
     return read ? g_steal_pointer(&turn) : NULL;
+}
+
+/* Gemini streams one JSON array, unless it is asked for events. */
+static void add_whole_values(json_t *events, struct span text)
+{
+    for (;;) {
+        while (text.length > 0 && strchr("[, \t\r\n", text.bytes[0]))
+            span_take(&text, 1);
+        json_error_t end;
+        g_autoptr(json_t) value =
+            json_loadb(text.bytes ? text.bytes : "", text.length,
+                       JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &end);
+        if (!value)
+            return;
+        json_array_append_new(events, model_parse(span_take(&text, (size_t)end.position), NULL));
+    }
+}
+
+static void read_whole_values(struct draft *draft, struct span text,
+                              void (*read)(struct draft *draft, json_t *event))
+{
+    g_autofree char *valid = g_utf8_make_valid(text.bytes, (gssize)text.length);
+    g_autoptr(json_t) events = json_array();
+    add_whole_values(events, span_of_text(valid));
+    FOR_EACH_ITEM (event, events)
+        read(draft, event);
+}
+
+static json_t *read_so_far(struct span body, void (*read)(struct draft *draft, json_t *event))
+{
+    struct draft *draft = draft_new();
+    g_autoptr(GString) data = g_string_new(NULL);
+    if (is_json(body))
+        read_whole_values(draft, body, read);
+    else
+        while (sse_next(&body, true, data))
+            read_whole_values(draft, span_of_string(data), read);
+    if (!member_of(draft->turn, "stop"))
+        draft_stop(draft, "cut_off");
+    return draft_finish(draft);
+}
+
+json_t *model_read_partial_reply(enum model_api api, struct span body)
+{
+    const struct dialect *dialect = dialects[api];
+    json_t *whole = model_read_reply(api, body, NULL);
+    return whole
+               ? whole
+               : read_so_far(body, dialect->read_piece ? dialect->read_piece : dialect->read_event);
+}
+
+int64_t model_tokens_in(size_t bytes)
+{
+    return (int64_t)(bytes / BYTES_PER_TOKEN) + 1;
+}
+
+int64_t model_harmless_tokens(struct span reply)
+{
+    g_autoptr(json_t) body = model_parse(reply, NULL);
+    const json_t *usage = member_of(body, "usage");
+    const json_t *count = member_of(usage, "total_tokens");
+    if (!count)
+        count = usage ? member_of(usage, "prompt_tokens")
+                      : member_of(member_of(body, "usageMetadata"), "promptTokenCount");
+    return (int64_t)CLAMP(json_number_value(count), 0, INT32_MAX);
 }
 
 json_t *model_error_body(enum model_api api, int status, const char *message)

@@ -51,6 +51,16 @@ json_t *model_read_request(enum model_api api, const struct web_request *request
  * ERROR_SYSTEM. */
 json_t *model_read_reply(enum model_api api, struct span body, GError **error);
 
+/* A new turn, never NULL, with the text and calls that a stream holds so far. Arguments that are
+ * incomplete stay a string. Unless the stream gives a reason, its "stop" is "cut_off". */
+json_t *model_read_partial_reply(enum model_api api, struct span body);
+
+/* An estimate of the tokens in so many bytes, at least 1. */
+int64_t model_tokens_in(size_t bytes);
+
+/* The usage that a reply of embeddings states, or 0. A reply that counts tokens has used none. */
+int64_t model_harmless_tokens(struct span reply);
+
 /* A new request, not streamed, for web_request_free(). `origin` gives tls, host and port, and its
  * target is the provider's base path. `key` may be NULL. For API_CHAT, API_ANTHROPIC and
  * API_GEMINI. */

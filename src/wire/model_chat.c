@@ -306,5 +306,5 @@ static json_t *write_events(const struct model_answer *answer)
     return events;
 }
 
-const struct dialect chat_dialect = {"chat",       read_request, read_event,  write_request,
-                                     openai_error, write_answer, write_events};
+const struct dialect chat_dialect = {"chat",       read_request, read_event,   write_request,
+                                     openai_error, write_answer, write_events, NULL};

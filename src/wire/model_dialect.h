@@ -160,6 +160,8 @@ struct dialect {
     json_t *(*write_answer)(const struct model_answer *answer);
     /* An array. An event with a "type" is sent under that name, and a string as it is. */
     json_t *(*write_events)(const struct model_answer *answer);
+    /* For a stream that was cut off. NULL if read_event() takes each piece as it comes. */
+    void (*read_piece)(struct draft *draft, json_t *event);
 };
 
 extern const struct dialect chat_dialect, responses_dialect, anthropic_dialect, gemini_dialect;

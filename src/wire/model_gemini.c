@@ -292,5 +292,5 @@ static json_t *write_events(const struct model_answer *answer)
     return events;
 }
 
-const struct dialect gemini_dialect = {"gemini",    read_request, read_event,  write_request,
-                                       write_error, write_answer, write_events};
+const struct dialect gemini_dialect = {"gemini",    read_request, read_event,   write_request,
+                                       write_error, write_answer, write_events, NULL};

@@ -174,6 +174,33 @@ static void read_event(struct draft *draft, json_t *event)
     }
 }
 
+/* An item's slot holds its call, or NULL once some of its text has come. */
+static void read_piece(struct draft *draft, json_t *event)
+{
+    const json_t *item = member_of(event, "item");
+    g_autofree char *slot = json_text(member_of(event, "output_index"));
+    struct draft_call *call = g_hash_table_lookup(draft->slots, slot);
+    if (has_type(event, "response.output_item.added") &&
+        (has_type(item, "function_call") || has_type(item, "custom_tool_call"))) {
+        read_output(draft, item, NULL);
+        g_hash_table_insert(draft->slots, g_steal_pointer(&slot),
+                            draft->calls->pdata[draft->calls->len - 1]);
+    } else if (has_type(event, "response.output_item.done")) {
+        if (call) {
+            g_string_truncate(call->arguments, 0);
+            draft_add_arguments(call, member_of(item, call->is_custom ? "input" : "arguments"));
+        }
+        if (!g_hash_table_remove(draft->slots, slot))
+            read_output(draft, item, NULL);
+    } else if (has_type(event, "response.output_text.delta") ||
+               has_type(event, "response.refusal.delta")) {
+        draft_add_text(draft, member_of(event, "delta"));
+        g_hash_table_insert(draft->slots, g_steal_pointer(&slot), NULL);
+    } else if (call) {
+        draft_add_arguments(call, member_of(event, "delta"));
+    }
+}
+
 /* ---- Writing a reply ---- */
 
 static json_t *write_part(const char *text)
@@ -293,5 +320,5 @@ static json_t *write_events(const struct model_answer *answer)
     return events;
 }
 
-const struct dialect responses_dialect = {"responses",  read_request, read_event,  NULL,
-                                          openai_error, write_answer, write_events};
+const struct dialect responses_dialect = {"responses",  read_request, read_event,   NULL,
+                                          openai_error, write_answer, write_events, read_piece};

@@ -323,6 +323,72 @@ static void a_broken_reply_is_the_providers_failure(void **state G_GNUC_UNUSED)
     }
 }
 
+static void assert_partial(enum model_api api, const char *body, const char *text,
+                           const char *calls)
+{
+    g_autofree char *json = quoted(body);
+    g_autoptr(json_t) turn = model_read_partial_reply(api, span_of_text(json));
+    assert_string_equal(json_get_string(turn, "text"), text);
+    assert_string_equal(json_get_string(turn, "stop"), "cut_off");
+    assert_json(json_object_get(turn, "calls"), calls);
+}
+
+#define ITEM(stage, index, item) \
+    DATA("{'type':'response.output_item." stage "','output_index':" index ",'item':" item "}")
+#define PIECE(stem, index, text) \
+    DATA("{'type':'response." stem ".delta','output_index':" index ",'delta':'" text "'}")
+#define WHOLE_CALL "{'id':'a','name':'f','args':{'n':1}}"
+#define CUT_CALL "{'id':'b','name':'g','args':'{`n'}"
+
+static void a_stream_that_is_cut_off_gives_what_it_holds(void **state G_GNUC_UNUSED)
+{
+    /* clang-format off */
+    assert_partial(API_CHAT,
+        DATA("{'choices':[{'delta':{'content':'A'}}]}")
+        CALL_DELTA("{'index':0,'id':'a','function':{'name':'f','arguments':'{`n`:1}'}}")
+        CALL_DELTA("{'index':1,'id':'b','function':{'name':'g','arguments':'{`n'}}")
+        "data: {'choi", "A", "[" WHOLE_CALL "," CUT_CALL "]");
+    assert_partial(API_RESPONSES,
+        PIECE("output_text", "0", "A")
+        ITEM("done", "0", "{'type':'message','content':'A'}")
+        ITEM("added", "1", "{'type':'function_call','call_id':'a','name':'f','arguments':''}")
+        PIECE("function_call_arguments", "1", "{`n`:1}")
+        ITEM("done", "1", "{'type':'function_call','call_id':'a','name':'f','arguments':'{`n`:1}'}")
+        ITEM("added", "2", "{'type':'function_call','call_id':'b','name':'g','arguments':''}")
+        PIECE("function_call_arguments", "2", "{`n"), "A", "[" WHOLE_CALL "," CUT_CALL "]");
+    assert_partial(API_ANTHROPIC,
+        DATA("{'type':'content_block_start','index':0,'content_block':{'type':'tool_use','id':'b',"
+             "'name':'g','input':{}}}")
+        DATA("{'type':'content_block_delta','index':0,'delta':{'partial_json':'{`n'}}")
+        DATA("{'type':'error','error':{}}"), "", "[" CUT_CALL "]");
+    assert_partial(API_GEMINI,
+        "[{'candidates':[{'content':{'parts':[{'text':'A'}]}}]},\r\n"
+        "{'candidates':[{'content':{'parts':[{'functionCall':" WHOLE_CALL "}]}}]},{'cand",
+        "A", "[" WHOLE_CALL "]");
+    /* clang-format on */
+    for (enum model_api api = API_CHAT; api <= API_GEMINI; api++)
+        assert_partial(api, "", "", "[]");
+}
+
+static void only_stated_usage_counts_outside_inference(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *body;
+        int64_t tokens;
+    } cases[] = {
+        {"{'usage':{'prompt_tokens':7,'total_tokens':8}}", 8},
+        {"{'usage':{'prompt_tokens':7}}", 7},
+        {"{'usageMetadata':{'promptTokenCount':6}}", 6},
+        {"{'usage':{'total_tokens':-1}}", 0},
+        {"{'input_tokens':9}", 0},
+        {"<html>", 0},
+    };
+    for (size_t at = 0; at < G_N_ELEMENTS(cases); at++) {
+        g_autofree char *body = quoted(cases[at].body);
+        assert_int_equal(model_harmless_tokens(span_of_text(body)), cases[at].tokens);
+    }
+}
+
 /* The request that follows `reply`, a call of f, and its result. */
 static void assert_next_request(enum model_api api, const char *reply, const char *target,
                                 const char *key_header, const char *expected)
@@ -413,6 +479,8 @@ int main(void)
         cmocka_unit_test(chat_streams_are_joined_however_sloppy),
         cmocka_unit_test(the_other_streams_are_joined),
         cmocka_unit_test(a_broken_reply_is_the_providers_failure),
+        cmocka_unit_test(a_stream_that_is_cut_off_gives_what_it_holds),
+        cmocka_unit_test(only_stated_usage_counts_outside_inference),
         cmocka_unit_test(a_written_request_returns_what_the_model_signed),
         cmocka_unit_test(troubles_are_told_apart),
     };
