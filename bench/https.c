@@ -79,6 +79,9 @@ int main(int argc, char **argv)
         errx(1, "cannot find %s", argv[1]);
     if (!client.trust || !SSL_CTX_set_default_verify_paths(client.trust))
         errx(1, "cannot load the certificate authorities");
+    /* OpenSSL's own first choice. A machine's settings may prefer a far slower one. */
+    if (!SSL_CTX_set1_groups_list(client.trust, "X25519"))
+        errx(1, "cannot use X25519");
     SSL_CTX_set_verify(client.trust, SSL_VERIFY_PEER, NULL);
     printf("%lld\n", median_ns(get_order, &client, calls));
     return 0;

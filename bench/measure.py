@@ -41,7 +41,8 @@ HTTPS, kept       The median of 2,000 GETs of a mocked URL after 2,000 to warm u
                   traces each call in a real trial. mitmproxy {mitmproxy} is a reverse proxy whose
                   addon answers with a constant, and logs nothing.
 HTTPS, new        The same for 200 after 200, each timed with its own connection and full handshake.
-                  Each side uses its default key: P-256 in Paddock, RSA 2048 in mitmproxy.
+                  The client asks for X25519, and its own half of the handshake is in both figures.
+                  Each side signs with its default key: P-256 in Paddock, RSA 2048 in mitmproxy.
 Peers run in a network namespace that has only loopback. Machine: {cores} cores, {machine}."""
 
 
