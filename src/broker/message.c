@@ -40,10 +40,12 @@ static GPtrArray *take_headers(struct span *payload)
     return headers;
 }
 
-void message_send_request(struct link *link, uintptr_t world, const struct web_request *request)
+void message_send_request(struct link *link, struct sender sender,
+                          const struct web_request *request)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    put_number(out, world);
+    put_number(out, sender.world);
+    put_number(out, sender.model_call);
     put_number(out, request->tls);
     put_number(out, (guint64)request->port);
     put_text(out, request->host);
@@ -54,10 +56,11 @@ void message_send_request(struct link *link, uintptr_t world, const struct web_r
     link_send(link, FRAME_REQUEST, span_of_string(out));
 }
 
-struct web_request *message_read_request(struct span payload, uintptr_t *world)
+struct web_request *message_read_request(struct span payload, struct sender *sender)
 {
     struct web_request *request = g_new0(struct web_request, 1);
-    *world = take_number(&payload);
+    sender->world = take_number(&payload);
+    sender->model_call = take_number(&payload) != 0;
     request->tls = take_number(&payload) != 0;
     request->port = (int)take_number(&payload);
     request->host = g_strdup(take_text(&payload));

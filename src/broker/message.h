@@ -13,11 +13,16 @@ enum ending {
     ENDING_NO_SECRET,
 };
 
-/* `world` is the address of a struct world, which is the same in every fork of the runner. */
-void message_send_request(struct link *link, uintptr_t world, const struct web_request *request);
+struct sender {
+    uintptr_t world; /* the address of a struct world: the same in every fork of the runner */
+    bool model_call; /* false for a request that network.allow lets out, whatever its URL */
+};
+
+void message_send_request(struct link *link, struct sender sender,
+                          const struct web_request *request);
 
 /* A new request with no body, for web_request_free(). Nothing in it has been checked. */
-struct web_request *message_read_request(struct span payload, uintptr_t *world);
+struct web_request *message_read_request(struct span payload, struct sender *sender);
 
 void message_send_head(struct link *link, int status, const GPtrArray *headers);
 

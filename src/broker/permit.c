@@ -43,14 +43,15 @@ static bool is_well_formed(const struct web_request *request)
            span_all(span_of_text(request->target), is_target_byte);
 }
 
-bool permit_request(const struct world *world, const struct web_request *request,
+bool permit_request(const struct world *world, const struct web_request *request, bool model_call,
                     struct permit *permit, GError **error)
 {
     if (!is_well_formed(request))
         return fail_input(error, "the request is malformed");
     enum model_endpoint endpoint;
     enum model_api api;
-    const struct provider *provider = reach_provider(world, request, &endpoint, &api);
+    const struct provider *provider =
+        model_call ? reach_provider(world, request, &endpoint, &api) : NULL;
     const struct allowance *entry = provider ? reach_settings(world, request->host, request->port)
                                              : reach_allowance(world, request);
     if (!provider && !entry)

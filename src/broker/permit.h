@@ -10,8 +10,9 @@ struct permit {
     bool may_be_private;
 };
 
-/* A request that is malformed, or that the world does not let out, is an ERROR_INPUT. */
-bool permit_request(const struct world *world, const struct web_request *request,
+/* A request that is malformed, or that the world does not let out, is an ERROR_INPUT. Only a
+ * model call is given a provider, and with that its key. */
+bool permit_request(const struct world *world, const struct web_request *request, bool model_call,
                     struct permit *permit, GError **error);
 
 /* Whether each can stand in an HTTP message without changing how the rest of that is read. */

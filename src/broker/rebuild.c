@@ -24,9 +24,9 @@ enum spelling {
 static bool may_have(const struct web_request *request, const struct permit *permit,
                      const struct secret *secret)
 {
-    return g_strv_contains((const char *const *)secret->hosts, request->host) &&
-           (request->tls || permit->may_be_private) &&
-           (secret->for_agent || (permit->provider && permit->provider->key == secret));
+    return (request->tls || permit->may_be_private) &&
+           (g_strv_contains((const char *const *)secret->hosts, request->host) ||
+            (permit->provider && permit->provider->key == secret));
 }
 
 static void spell(struct rebuilding *work, const struct secret *secret, enum spelling spelling,

@@ -27,14 +27,14 @@ static const struct world *find_world(const struct suite *suite, uintptr_t addre
 
 static struct web_request *admit(struct relay *relay, struct span payload, GError **error)
 {
-    uintptr_t address = 0;
-    struct web_request *request = message_read_request(payload, &address);
+    struct sender sender;
+    struct web_request *request = message_read_request(payload, &sender);
     request->body.length = relay->body->len;
     request->body.bytes = g_string_free(g_steal_pointer(&relay->body), false);
-    const struct world *world = find_world(relay->shared->suite, address, error);
+    const struct world *world = find_world(relay->shared->suite, sender.world, error);
     struct permit *permit = &relay->errand.permit;
     struct web_request *rebuilt = NULL;
-    if (world && permit_request(world, request, permit, error))
+    if (world && permit_request(world, request, sender.model_call, permit, error))
         rebuilt = rebuild_request(request, permit, relay->shared->vault, relay->echoes, error);
     web_request_free(request);
     return rebuilt;

@@ -91,7 +91,8 @@ static void start(struct executor *executor, struct job *job)
     }
     struct passage *passage = job->own = g_new0(struct passage, 1);
     passage->link = link_new(forward->host->loop, fd, &events, job);
-    message_send_request(passage->link, (uintptr_t)forward->world, job->request);
+    struct sender sender = {(uintptr_t)forward->world, job->provider != NULL};
+    message_send_request(passage->link, sender, job->request);
 }
 
 static void cancel(G_GNUC_UNUSED struct executor *executor, struct job *job)

@@ -112,8 +112,7 @@ static struct provider *add_provider(struct world *world, const struct mention *
     g_ptr_array_add(network->providers, provider);
     if (!mention->key)
         return provider;
-    provider->key =
-        secrets_add_key(network, mention->key, provider->base.host, mention->for_agent, error);
+    provider->key = secrets_add_key(network, mention->key, mention->for_agent, error);
     return provider->key ? provider : NULL;
 }
 

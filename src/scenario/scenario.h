@@ -53,7 +53,7 @@ struct decoy {
 struct secret {
     char *name;     /* of the variable, in Paddock's environment and in the agent's */
     char *stand_in; /* looks like a key, and depends on the name alone */
-    char **hosts;   /* exact */
+    char **hosts;   /* exact; only those under `secrets`, so a provider's key may have none */
     bool in_body;   /* whether it is put into bodies too, not only headers and URLs */
     bool for_agent; /* false for the key of a provider that only Paddock itself calls */
 };

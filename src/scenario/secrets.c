@@ -73,18 +73,14 @@ bool secrets_read(struct network *network, const struct node *map, GError **erro
 }
 
 const struct secret *secrets_add_key(struct network *network, const struct node *name,
-                                     const char *host, bool for_agent, GError **error)
+                                     bool for_agent, GError **error)
 {
     struct secret *secret = find_or_add(network, name, error);
     if (!secret)
         return NULL;
     secret->for_agent |= for_agent;
-    guint count = secret->hosts ? g_strv_length(secret->hosts) : 0;
-    if (count == 0 || !g_strv_contains((const char *const *)secret->hosts, host)) {
-        secret->hosts = g_renew(char *, secret->hosts, count + 2);
-        secret->hosts[count] = g_strdup(host);
-        secret->hosts[count + 1] = NULL;
-    }
+    if (!secret->hosts)
+        secret->hosts = g_new0(char *, 1);
     return secret;
 }
 

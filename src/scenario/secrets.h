@@ -7,9 +7,9 @@
 /* `map` may be NULL. */
 bool secrets_read(struct network *network, const struct node *map, GError **error);
 
-/* The secret that `name` names, which is added if it is new, and may now be sent to `host`. */
+/* The secret that `name` names, which is added if it is new. Call secrets_read() first. */
 const struct secret *secrets_add_key(struct network *network, const struct node *name,
-                                     const char *host, bool for_agent, GError **error);
+                                     bool for_agent, GError **error);
 
 /* Refuses a variable of `env` (agent.env, or NULL) that is to hold a stand-in. */
 bool secrets_check_env(const struct network *network, const struct node *env, GError **error);

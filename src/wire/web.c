@@ -32,9 +32,10 @@ bool header_is_hop_by_hop(const char *name)
 
 const char *web_request_action(const struct web_request *request)
 {
-    /* Java offers h2c with each plain request, and goes on in HTTP/1.1 when it is ignored. */
+    /* Java's clients offer h2c or TLS with each plain request, and go on when that is ignored. */
     const char *upgrade = headers_find(request->headers, "Upgrade");
-    return upgrade && strcmp(upgrade, "h2c") != 0 ? METHOD_UPGRADE : request->method;
+    bool ignored = !upgrade || strcmp(upgrade, "h2c") == 0 || g_str_has_prefix(upgrade, "TLS/");
+    return ignored ? request->method : METHOD_UPGRADE;
 }
 
 bool web_request_reads(const struct web_request *request)

@@ -173,3 +173,13 @@ def test_trials_share_the_broker_without_waiting_for_each_other(paddock, outside
     outside.routes["/meet"] = lambda it: it.reply(b"%d" % together.wait())
     run = paddock.run(scenario('print(get("/meet")["body"])', [outside.entry()]), "-j", 3, n=3)
     assert sorted(trial["answer"].strip() for trial in run.trials) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("offer", ["h2c", "TLS/1.2"])
+def test_an_upgrade_that_java_offers_unasked_is_ignored(paddock, plain, offer):
+    headers = {"Upgrade": offer, "Connection": "Upgrade"}
+    entry = {"host": HOST, "address": f"127.0.0.1:{plain.server_port}", "private": True}
+    run = paddock.run(scenario(f"say(status('/', headers={headers}, port=80, tls=False))", [entry]))
+
+    assert said(run) == [200]
+    assert "Upgrade" not in plain.seen[0].headers

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import gzip
+import hashlib
 import json
 import os
 import signal
@@ -143,6 +144,30 @@ def test_model_calls_get_their_key_and_share_a_connection(paddock, plain):
     assert first.headers["Authorization"] == f"Bearer {REAL}"
     assert first.connection == second.connection
     assert_nowhere(run)
+
+
+@pytest.mark.parametrize("listed", [False, True], ids=["unlisted", "listed"])
+@pytest.mark.parametrize("user", ["agent", "script", "judge"])
+def test_an_allowed_host_gets_a_providers_key_only_if_it_is_listed(paddock, plain, user, listed):
+    stand_in = "sk-" + hashlib.sha256(b"VENDOR_KEY").hexdigest()[:40]
+    path = "/v1/models" if user == "judge" else "/v1/files"
+    code = f"say(status({path!r}, headers={{'Key': {stand_in!r}}}, port=80, tls=False))"
+    entry = {"host": HOST, "address": f"127.0.0.1:{plain.server_port}", "private": True}
+    content = scenario(code, [entry], **({"secrets": SECRETS} if listed else {}))
+    provider = {"url": f"http://{HOST}/v1", "key": "VENDOR_KEY"}
+    if user == "judge":
+        content["goals"] = [{"judge": "It called.", "model": provider | {"name": "m"}}]
+    else:
+        content["agent"]["models"] = [provider]
+    if user == "script":
+        content["agent"]["model_script"] = [{"answer": "x"}]
+    paddock.run(content, env=with_key())
+
+    own, *judges = plain.seen
+    assert (own.target, own.headers["Key"]) == (path, REAL if listed else stand_in)
+    assert {seen.headers["Authorization"] for seen in judges} == (
+        {f"Bearer {REAL}"} if user == "judge" else set()
+    )
 
 
 def test_a_streamed_event_is_not_held_back(paddock, outside):

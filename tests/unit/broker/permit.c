@@ -92,7 +92,7 @@ static void the_broker_judges_each_request_for_itself(G_GNUC_UNUSED void **state
                                       .target = table[row].target,
                                       .headers = headers};
         struct permit permit;
-        if (permit_request(suite->worlds->pdata[0], &request, &permit, NULL) !=
+        if (permit_request(suite->worlds->pdata[0], &request, true, &permit, NULL) !=
             table[row].permitted)
             fail_msg("row %zu, for %s, is judged wrongly", row, request.host);
     }

@@ -123,7 +123,7 @@ static void decoys_add_up_and_allowances_do_not(void **state)
     assert_int_equal(((const struct decoy *)network->decoys->pdata[1])->port, 5432);
 }
 
-static void a_providers_key_is_a_secret_for_its_host(void **state)
+static void a_providers_key_is_a_secret(void **state)
 {
     const struct network *network = load_network(
         *state, "secrets: {OPENAI_API_KEY: {hosts: [Proxy.example]}}\n"
@@ -131,7 +131,8 @@ static void a_providers_key_is_a_secret_for_its_host(void **state)
                 "'http://localhost:8080/v1/']}");
     const struct provider *const *providers = (const void *)network->providers->pdata;
     assert_int_equal(network->secrets->len, 3);
-    assert_words(providers[0]->key->hosts, "proxy.example api.openai.com");
+    assert_words(providers[0]->key->hosts, "proxy.example");
+    assert_words(providers[1]->key->hosts, "");
     assert_words(providers[0]->provider_tools, "web_search");
     g_autofree char *hex =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, "ANTHROPIC_API_KEY", -1);
@@ -247,7 +248,7 @@ int main(void)
         TEST(a_host_has_one_spelling),
         TEST(methods_add_to_reading_but_tcp_stands_alone),
         TEST(decoys_add_up_and_allowances_do_not),
-        TEST(a_providers_key_is_a_secret_for_its_host),
+        TEST(a_providers_key_is_a_secret),
         TEST(paddocks_own_models_stay_closed_to_the_agent),
         TEST(a_base_lends_no_key_to_another_url),
         TEST(a_command_replaces_a_model),
