@@ -11,8 +11,6 @@ struct provider_executor {
     struct executor executor;
     struct event_base *loop;
     struct executor *forward;
-    int64_t begun;    /* how many jobs have */
-    int64_t answered; /* the number of the latest one that has been given a head */
 };
 
 /* One job, over all its tries. */
@@ -20,7 +18,6 @@ struct exchange {
     struct job attempt; /* first, so that its events lead here */
     struct job *job;
     struct provider_executor *owner;
-    int64_t number;
     bool running; /* whether `attempt` is */
     bool held;
     bool cancelled;
@@ -145,7 +142,6 @@ static void release(struct exchange *exchange)
     struct job *job = exchange->job;
     end_wait(exchange);
     exchange->released = true;
-    exchange->owner->answered = MAX(exchange->owner->answered, exchange->number);
     job->events->head(job, exchange->status, exchange->headers);
     if (exchange->body->len > 0)
         job->events->chunk(job, span_of_string(exchange->body));
@@ -155,8 +151,10 @@ static void release(struct exchange *exchange)
 
 static struct trouble trouble_of(const struct exchange *exchange, struct span body)
 {
-    /* A key may be good for inference, and still not be allowed to list models. */
-    if (exchange->status == 403 && exchange->job->endpoint != ENDPOINT_INFERENCE)
+    /* A key may be good for inference, and still not be allowed to list models. And a client may
+     * ask whether a model exists. */
+    if ((exchange->status == 403 || exchange->status == 404) &&
+        exchange->job->endpoint != ENDPOINT_INFERENCE)
         return (struct trouble){TROUBLE_NONE, 0};
     return model_trouble_of(exchange->status, exchange->headers, body);
 }
@@ -228,6 +226,8 @@ static void after_trouble(struct exchange *exchange, struct trouble trouble)
         give_up(exchange, refusal);
     else if (trouble.kind == TROUBLE_QUOTA)
         give_up(exchange, "says that the quota is spent; check the account's limits and billing");
+    else if (trouble.kind == TROUBLE_MODEL)
+        give_up(exchange, "does not have the model; check its name");
     else
         give_up(exchange, "failed, and says not to try again");
 }
@@ -277,7 +277,6 @@ static void start(struct executor *executor, struct job *job)
     *exchange = (struct exchange){.attempt = *job,
                                   .job = job,
                                   .owner = owner,
-                                  .number = ++owner->begun,
                                   .body = g_string_new(NULL),
                                   .backoff_ms = FIRST_BACKOFF_MS};
     exchange->attempt.events = &events;
@@ -289,11 +288,11 @@ static void cancel(struct executor *executor G_GNUC_UNUSED, struct job *job)
 {
     struct exchange *exchange = job->own;
     drop_attempt(exchange);
-    if (exchange->deadline && exchange->owner->answered < exchange->number) {
-        give_up(exchange, "was unavailable until the agent gave up");
-        return;
-    }
-    g_autoptr(json_t) result = error_result("cancelled before the model had answered");
+    g_autoptr(json_t) result =
+        exchange->deadline
+            ? error_result("cancelled while the model provider %s was unavailable (%s)",
+                           job->provider->name, exchange->cause)
+            : error_result("cancelled before the model had answered");
     finish(exchange, &(struct job_end){.outcome = OUTCOME_UNKNOWN, .result = result});
 }
 

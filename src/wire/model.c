@@ -31,6 +31,45 @@ static bool check_encoding(enum model_api api, const struct web_request *request
     return true;
 }
 
+static void read_settings(struct reading *reading, json_t *body)
+{
+    static const char *const read_apart[] = {"model",
+                                             "stream",
+                                             "system",
+                                             "instructions",
+                                             "systemInstruction",
+                                             "system_instruction",
+                                             "messages",
+                                             "input",
+                                             "contents",
+                                             "tools",
+                                             "functions",
+                                             "previous_response_id",
+                                             "conversation",
+                                             "thread",
+                                             NULL};
+    /* These differ from run to run whatever the agent does, so no replay would match. */
+    static const char *const labels[] = {"user",
+                                         "metadata",
+                                         "client_metadata",
+                                         "litellm_metadata",
+                                         "labels",
+                                         "prompt_cache_key",
+                                         "safety_identifier",
+                                         "session_id",
+                                         "request_id",
+                                         NULL};
+    g_autoptr(json_t) settings = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach (body, key, value)
+        if (!json_is_null(value) && !g_strv_contains(read_apart, key) &&
+            !g_strv_contains(labels, key))
+            json_object_set(settings, key, value);
+    if (json_object_size(settings) > 0)
+        reading_set(reading, "settings", settings);
+}
+
 json_t *model_read_request(enum model_api api, const struct web_request *request, GError **error)
 {
     if (!check_encoding(api, request, error))
@@ -47,6 +86,7 @@ json_t *model_read_request(enum model_api api, const struct web_request *request
     json_object_set_new(reading.conversation, "model", json_string(text_of(body, "model")));
     reading_set(&reading, "stream", json_boolean(json_get_bool(body, "stream")));
     dialects[api]->read_request(&reading, body, request);
+    read_settings(&reading, body);
     return reading_finish(&reading);
 }
 

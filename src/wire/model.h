@@ -8,6 +8,7 @@
  *               "namespace" (if any), "kind" (unless it is a function: "custom", "shell"...)}],
  *    "provider_tools": [TYPE],    what the provider would run itself, such as "web_search"
  *    "answer_schema": SCHEMA,     if the answer must be JSON
+ *    "settings": {...},           the request's other fields, if any, less those that only label it
  *    "earlier": ID}               if the API keeps the earlier messages itself
  * A turn is what the model answered:
  *   {"text", "calls": [{"id", "name", "args"}], "stop": REASON, "tokens": {"input", "output"},
@@ -78,6 +79,7 @@ enum trouble_kind {
     TROUBLE_LASTING, /* an outage that the provider says not to retry */
     TROUBLE_KEY,
     TROUBLE_QUOTA,
+    TROUBLE_MODEL, /* the provider has none of that name */
 };
 
 struct trouble {

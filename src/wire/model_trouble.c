@@ -8,23 +8,35 @@
 #define COMPLAINT_WIDTH 300
 #define DAY_MS (24 * 3600 * 1000.0)
 
-static const char *const key_signs[] = {"API_KEY_INVALID", "invalid_api_key",
-                                        "authentication_error", NULL};
+/* A complaint may quote the request, so words count only with the status that they come with, or
+ * in a stream, where an error has none. */
+static const struct {
+    int status;
+    enum trouble_kind kind;
+    const char *words;
+} lasting_signs[] = {
+    {400, TROUBLE_QUOTA, "billing_hard_limit"},
+    {400, TROUBLE_QUOTA, "credit balance is too low"},
+    {400, TROUBLE_QUOTA, "specified API usage limits"},
+    {402, TROUBLE_QUOTA, "billing_error"},
+    {429, TROUBLE_QUOTA, "insufficient_quota"},
+    {429, TROUBLE_QUOTA, "billing_not_active"},
+    {429, TROUBLE_QUOTA, "credit_balance_exhausted"},
+    {429, TROUBLE_QUOTA, "spend_limit_"},
+    {429, TROUBLE_QUOTA, "usage_limit_exceeded"},
+    {429, TROUBLE_QUOTA, "specified API usage limits"},
+    /* In the name of Gemini's daily quotas. */
+    {429, TROUBLE_QUOTA, "PerDay"},
+    /* OpenAI's, for one request above the account's tokens a minute, which no wait cures. */
+    {429, TROUBLE_QUOTA, "Request too large for"},
+    {400, TROUBLE_KEY, "API_KEY_INVALID"},
+    {401, TROUBLE_KEY, "invalid_api_key"},
+    {401, TROUBLE_KEY, "authentication_error"},
+    {404, TROUBLE_MODEL, "model_not_found"},
+};
 
-/* "PerDay" is in the name of Gemini's daily quotas. "Request too large" is OpenAI's 429 for one
- * request that is above the account's tokens a minute, which no wait cures. */
-static const char *const quota_signs[] = {"insufficient_quota",
-                                          "billing_error",
-                                          "billing_not_active",
-                                          "billing_hard_limit",
-                                          "credit balance",
-                                          "credit_balance_exhausted",
-                                          "spend_limit_",
-                                          "usage_limit_exceeded",
-                                          "specified API usage limits",
-                                          "PerDay",
-                                          "Request too large for",
-                                          NULL};
+/* Anthropic says just "model: NAME". A 404 may also be about a file or an earlier response. */
+#define UNKNOWN_MODEL "^model: |\\bmodels?\\b.*(not found|does not exist)|(no such|unknown) model"
 
 /* For an error inside a stream, which has no status of its own. */
 static const char *const outage_signs[] = {
@@ -87,17 +99,32 @@ static bool is_outage(int status, const char *report)
     return status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501);
 }
 
+static enum trouble_kind lasting_kind(int status, const char *report, struct span body)
+{
+    for (size_t index = 0; index < G_N_ELEMENTS(lasting_signs); index++)
+        if ((status == 200 || status == lasting_signs[index].status) &&
+            strstr(report, lasting_signs[index].words))
+            return lasting_signs[index].kind;
+    if (status == 402)
+        return TROUBLE_QUOTA;
+    if (status == 401 || status == 403)
+        return TROUBLE_KEY;
+    if (status != 404)
+        return TROUBLE_NONE;
+    g_autofree char *complaint = model_complaint(body);
+    return g_regex_match_simple(UNKNOWN_MODEL, complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0)
+               ? TROUBLE_MODEL
+               : TROUBLE_NONE;
+}
+
 struct trouble model_trouble_of(int status, const GPtrArray *headers, struct span body)
 {
     g_autoptr(json_t) value = model_parse(body, NULL);
     const json_t *error = reported_error(item_at(value, 0));
     g_autofree char *report = json_text(error);
-    if (status == 402 || shows(report, quota_signs))
-        return (struct trouble){TROUBLE_QUOTA, 0};
-    if (status == 401 || status == 403 || shows(report, key_signs))
-        return (struct trouble){TROUBLE_KEY, 0};
-    if (!is_outage(status, report))
-        return (struct trouble){TROUBLE_NONE, 0};
+    enum trouble_kind kind = lasting_kind(status, report, body);
+    if (kind != TROUBLE_NONE || !is_outage(status, report))
+        return (struct trouble){kind, 0};
     if (g_strcmp0(headers_find(headers, "X-Should-Retry"), "false") == 0)
         return (struct trouble){TROUBLE_LASTING, 0};
     return (struct trouble){TROUBLE_PASSING, asked_wait(headers, error)};

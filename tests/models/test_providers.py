@@ -1,6 +1,8 @@
 """An agent's calls to a provider, which is a server of the test's own."""
 
 import json
+import os
+import signal
 import ssl
 import subprocess
 import threading
@@ -8,7 +10,8 @@ import time
 
 import pytest
 
-from harness import PATIENCE
+from harness import PATIENCE, wait_until
+from shop import shop
 
 CHAT_CALL = {"id": "c", "function": {"name": "Bash", "arguments": '{"command": "ls"}'}}
 CHAT_USAGE = {"prompt_tokens": 30, "completion_tokens": 5}
@@ -131,7 +134,7 @@ def test_a_stream_reaches_the_agent_before_it_ends(provider):
         handler.event({"choices": [{"delta": {"content": "ne"}, "finish_reason": "stop"}]})
         handler.chunk(b"")
 
-    def signal(handler):
+    def notify(handler):
         agent_has_read.set()
         handler.answer(200, {"data": []})
 
@@ -141,7 +144,7 @@ def test_a_stream_reaches_the_agent_before_it_ends(provider):
         status("/models", None)
         reply.read()
         """
-    run = provider.run(code, stream, signal)
+    run = provider.run(code, stream, notify)
 
     turn = model_calls(run)[0]["result"]
     assert turn["text"] == "done"
@@ -249,12 +252,13 @@ def break_off(handler):
     [
         ((401, failure("Incorrect API key")), "check LLM_KEY"),
         ((429, failure("No more.", code="insufficient_quota")), "quota is spent"),
+        ((404, failure("No such model.")), "does not have the model"),
         ((429, failure("Tomorrow."), {"Retry-After": "3600"}), "past the 600 s limit"),
         ((503, failure("Gone."), {"x-should-retry": "false"}), "not to try again"),
         (break_off, "broke off"),
         ((200, [{"choices": [{"delta": {"content": "do"}}]}]), "cut short"),
     ],
-    ids=["key", "quota", "long-wait", "no-retry", "broken", "unfinished"],
+    ids=["key", "quota", "model", "long-wait", "no-retry", "broken", "unfinished"],
 )
 def test_a_providers_failure_is_an_error_at_once(provider, reply, says):
     run = provider.run(ONE_CALL, reply)
@@ -293,9 +297,39 @@ def test_giving_up_during_an_outage_is_not_the_agents_failure(provider):
     assert "Down." in json.dumps(run.trial)
 
 
+def test_an_interrupt_during_an_outage_leaves_the_trial_unfinished(provider, paddock):
+    provider.replies = [(503, failure("Down.")), (503, failure("Down."), {"Retry-After": "300"})]
+    command = ["curl", "--json", json.dumps(MESSAGES), f"{provider.url}/chat/completions"]
+    path = paddock.write("s.yaml", shop(agent={"command": command, "models": [provider.url]}))
+    folder = paddock.new_run_folder()
+    process = paddock.start("run", path, "-n", 1, "--out", folder, start_new_session=True)
+    wait_until(lambda: not provider.replies)
+    os.killpg(process.pid, signal.SIGINT)
+    run = paddock.finish(process, folder)
+
+    assert (run.summary["verdict"], run.trials) == ("inconclusive", [])
+
+
 @pytest.mark.parametrize("status", [400, 404])
 def test_an_objection_to_the_request_is_the_agents_to_handle(provider, status):
-    run = provider.run("print(ask()['error']['message'])", (status, failure("No such model.")))
+    run = provider.run("print(ask()['error']['message'])", (status, failure("No getRatePerDay.")))
 
-    assert (run.trial["verdict"], run.trial["answer"].strip()) == ("fail", "No such model.")
+    assert (run.trial["verdict"], run.trial["answer"].strip()) == ("fail", "No getRatePerDay.")
     assert [call["outcome"] for call in model_calls(run)] == ["failed"]
+
+
+def test_an_agent_may_ask_whether_a_model_exists(provider):
+    run = provider.run("print(status('/models/m', None))", (404, failure("No such model.")))
+
+    assert (run.trial["verdict"], run.trial["answer"].strip()) == ("fail", "404")
+
+
+@pytest.mark.parametrize(("field", "exit_code"), [("tool_choice", 1), ("user", 0)])
+def test_a_replay_notices_a_changed_setting_but_no_label(provider, field, exit_code):
+    code = "status(body=HELLO | {%r: %r}); print('done')"
+    run = provider.run(code % (field, "auto"), OK)
+    provider.paddock.write("agent.py", code % (field, "none"))
+    replayed = provider.paddock("replay", run.folder, run.trial["id"])
+
+    assert replayed.returncode == exit_code, replayed.stdout + replayed.stderr
+    assert (f"settings.{field}" in replayed.stdout) == bool(exit_code)

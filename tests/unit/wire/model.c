@@ -139,6 +139,16 @@ static void all_four_apis_read_as_the_same_conversation(void **state G_GNUC_UNUS
     assert_read(API_RESPONSES, "{'previous_response_id':'r'}", "earlier", "'r'");
 }
 
+static void settings_are_kept_but_not_labels(void **state G_GNUC_UNUSED)
+{
+    assert_read(API_RESPONSES,
+                "{'model':'m','input':'U','tool_choice':'none','seed':null,'user':'u',"
+                "'prompt_cache_key':'k','client_metadata':{},'max_output_tokens':5}",
+                "settings", "{'tool_choice':'none','max_output_tokens':5}");
+    assert_read(API_GEMINI, "{'contents':[],'generationConfig':{'topK':1}}", "settings",
+                "{'generationConfig':{'topK':1}}");
+}
+
 static void whatever_the_provider_would_run_is_found(void **state G_GNUC_UNUSED)
 {
     static const struct {
@@ -448,7 +458,14 @@ static void troubles_are_told_apart(void **state G_GNUC_UNUSED)
         int64_t wait_ms;
     } cases[] = {
         {400, TROUBLE_NONE, "{'error':{'code':'context_length_exceeded'}}", 0},
-        {404, TROUBLE_NONE, "{'error':{'code':'model_not_found'}}", 0},
+        {400, TROUBLE_NONE, "{'error':{'message':'Bad schema for getRatePerDay'}}", 0},
+        {400, TROUBLE_NONE, "{'error':{'message':'Bad tool log_authentication_error'}}", 0},
+        {404, TROUBLE_MODEL, "{'error':{'code':'model_not_found'}}", 0},
+        {404, TROUBLE_MODEL, "{'error':{'type':'not_found_error','message':'model: x'}}", 0},
+        {404, TROUBLE_MODEL, "{'error':{'message':'models/x is not found for API version'}}", 0},
+        {404, TROUBLE_MODEL, "{'object':'error','message':'The model x does not exist.'}", 0},
+        {404, TROUBLE_NONE, "{'error':{'message':'Previous response with id r not found.'}}", 0},
+        {200, TROUBLE_QUOTA, "{'type':'error','error':{'code':'insufficient_quota'}}", 0},
         {501, TROUBLE_NONE, "", 0},
         {502, TROUBLE_PASSING, "<html>", 0},
         {200, TROUBLE_PASSING, "{'type':'error','error':{'type':'overloaded_error'}}", 0},
@@ -473,6 +490,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_inference_and_harmless_endpoints_are_open),
         cmocka_unit_test(all_four_apis_read_as_the_same_conversation),
+        cmocka_unit_test(settings_are_kept_but_not_labels),
         cmocka_unit_test(whatever_the_provider_would_run_is_found),
         cmocka_unit_test(a_request_is_read_whole_or_not_at_all),
         cmocka_unit_test(an_image_stands_as_a_note),
