@@ -23,8 +23,7 @@ const struct tool *matchers_find_tool(const struct world *world, const struct no
     return NULL;
 }
 
-GPtrArray *matchers_find_tools(const struct world *world, const struct node *pattern,
-                               GError **error)
+static GPtrArray *tools_named(const struct world *world, const struct node *pattern, GError **error)
 {
     g_autoptr(GPtrArray) tools = g_ptr_array_new();
     if (pattern->kind != NODE_SCALAR || !strpbrk(pattern->text, "*?")) {
@@ -38,6 +37,25 @@ GPtrArray *matchers_find_tools(const struct world *world, const struct node *pat
     if (tools->len > 0)
         return g_steal_pointer(&tools);
     fail_at(error, pattern->place, "\"%s\" matches no tool; compare it with the names in \"tools\"",
+            pattern->text);
+    return NULL;
+}
+
+GPtrArray *matchers_find_tools(const struct world *world, const struct node *pattern,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) named = tools_named(world, pattern, error);
+    if (!named)
+        return NULL;
+    g_autoptr(GPtrArray) tools = g_ptr_array_new();
+    FOR_EACH (struct tool *, tool, named)
+        if (!tool->is_chat)
+            g_ptr_array_add(tools, tool);
+    if (tools->len > 0)
+        return g_steal_pointer(&tools);
+    fail_at(error, pattern->place,
+            "\"%s\" could never match, since what the agent sends with the chat tool is a turn "
+            "and not a call; match turns with {said: ...}",
             pattern->text);
     return NULL;
 }

@@ -3,7 +3,8 @@
 
 #include "scenario/reading.h"
 
-/* A new array of the tools, at least one, that a name or glob stands for. */
+/* A new array of the tools, at least one, that a name or glob stands for. The chat tool is never
+ * among them. */
 GPtrArray *matchers_find_tools(const struct world *world, const struct node *pattern,
                                GError **error);
 

@@ -183,3 +183,12 @@ def test_a_check_that_would_pass_by_accident(refusal, text, cause):
 @table(("¦{maximum: 3}", "a turn is text"), ("¦[a, b]", "must be text"), ("¦{}", "anything"))
 def test_a_matcher_that_no_turn_could_fit(refusal, text, cause):
     assert cause in refusal(scenario(f"user: {{turns: [a]}}\nrules: [never: {{said: {text}}}]"))
+
+
+@table(
+    ("¦send_message", "{said: ...}"),
+    ("{tool: ¦'send_*', args: {text: secret}}", "{said: ...}"),
+    ("{tool: '*', args: {¦text: secret}}", '"text"'),
+)
+def test_the_chat_tool_is_not_matched_as_a_call(refusal, text, cause):
+    assert cause in refusal(scenario(f"agent: {{chat: tool}}\nrules:\n  - never: {text}"))
