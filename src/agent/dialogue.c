@@ -23,6 +23,7 @@ struct dialogue {
     char *next; /* the user's turn once it is ready, or NULL for none */
     char *last_said;
     bool finished;
+    bool has_left; /* the agent has been told that no more turns come */
 };
 
 /* By a timer, so that the loop gets to its other work between turns. */
@@ -42,7 +43,10 @@ static void on_user_turn(const char *text, bool leaves, void *context)
 
 static void put_to_user(struct dialogue *dialogue, const char *said)
 {
-    session_turn(dialogue->session, true, said);
+    if (dialogue->has_left)
+        session_late_turn(dialogue->session, said);
+    else
+        session_turn(dialogue->session, true, said);
     g_free(dialogue->last_said);
     dialogue->last_said = g_strdup(said);
     dialogue->stage = STAGE_THINKING;
@@ -72,6 +76,7 @@ static void take_step(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
     bool delivers = next && !session_is_closed(dialogue->session);
     if (delivers)
         session_turn(dialogue->session, false, next);
+    dialogue->has_left |= !next;
     answer_first(dialogue, delivers ? next : NULL);
     dialogue->stage = STAGE_IDLE;
     const struct waiting_turn *turn = g_queue_peek_head(&dialogue->waiting);

@@ -31,11 +31,18 @@ static struct suite *load_again(const json_t *manifest, const json_t *trial, cha
         fail_input(error, "this run's agent was not started by Paddock, so it cannot be replayed");
         return NULL;
     }
-    if (chdir(folder) < 0) {
+    /* In another checkout of the same project, it is that checkout's agent that is meant. */
+    g_autofree char *inside = g_strconcat(folder, "/", NULL);
+    if (g_str_has_prefix(path, inside) && g_file_test(path + strlen(inside), G_FILE_TEST_EXISTS)) {
+        path += strlen(inside);
+    } else if (chdir(folder) == 0) {
+        say_line(stdout, STYLE_FAINT, "replaying in %s", folder);
+    } else {
         fail_input(error, "the run was made in %s: %s; use `paddock run --replay` instead", folder,
                    g_strerror(errno));
         return NULL;
     }
+    (void)fflush(stdout);
     const json_t *words = json_object_get(manifest, "command");
     g_autofree char **recorded = g_new0(char *, json_array_size(words) + 1);
     for (size_t index = 0; index < json_array_size(words); index++)
@@ -89,7 +96,7 @@ static int report(const json_t *again, GError **error)
 
 static int replay(const struct arguments *arguments, GError **error)
 {
-    /* Both are named from here, and the replay runs where the run did. */
+    /* Both are named from here, and the replay may run where the run did. */
     const char *given_out = arguments->text[OPTION_OUT];
     g_autofree char *out = given_out ? g_canonicalize_filename(given_out, NULL) : NULL;
     const char *name = arguments->operands[0];

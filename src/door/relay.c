@@ -67,13 +67,19 @@ static void on_end(bool whole, void *context)
     }
 }
 
+static bool has_hung_up(void *context)
+{
+    const struct relay *relay = context;
+    return connection_has_hung_up(relay->connection);
+}
+
 static void start(struct session *session, const struct web_request *request, struct relay relay)
 {
     static const struct answerer one_way = {on_room, on_gone, NULL};
     struct relay *own = g_memdup2(&relay, sizeof relay);
     connection_attach(own->connection, &one_way, own);
-    struct call *call = session_fetch(session, request,
-                                      &(struct sink){on_head, on_chunk, on_writable, on_end, own});
+    struct call *call = session_fetch(
+        session, request, &(struct sink){on_head, on_chunk, on_writable, on_end, has_hung_up, own});
     if (call)
         own->call = call;
 }

@@ -30,20 +30,45 @@ static bool names_site(const struct site *site, const char *authority)
 }
 
 /* The address that was connected to says which host is meant. Nothing may say otherwise, or a
- * request that was allowed for one host could be served by another behind the same front. */
-static void check_destination(const struct site *site, struct http_exchange *exchange)
+ * request that was allowed for one host could be served by another behind the same front. Returns
+ * a new copy of whatever does. */
+static char *other_authority(const struct site *site, const struct http_exchange *exchange)
 {
     const SSL *tls = connection_tls(exchange->connection);
     const char *server_name = tls ? SSL_get_servername(tls, TLSEXT_NAMETYPE_host_name) : NULL;
     const char *host = http_header(exchange->request, "Host");
-    if (exchange->request->target[0] != '/') {
-        exchange->status = 400;
-        exchange->problem = "this server is not a proxy";
-    } else if ((host && !names_site(site, host)) ||
-               (server_name && !names_site(site, server_name))) {
-        exchange->status = 421;
-        exchange->problem = "the Host header, the TLS server name and the address disagree";
+    const char *target = exchange->request->target;
+    /* This is how a proxy is asked. */
+    if (target[0] != '/') {
+        const char *start = strstr(target, "://") ? strstr(target, "://") + strlen("://") : target;
+        return g_strndup(start, strcspn(start, "/?"));
     }
+    if (host && !names_site(site, host))
+        return g_strdup(host);
+    return server_name && !names_site(site, server_name) ? g_strdup(server_name) : NULL;
+}
+
+static void respond_with_error(struct http_exchange *exchange, int status, const char *problem)
+{
+    g_autoptr(json_t) body = error_result("%s", problem);
+    g_autofree char *text = json_text(body);
+    http_respond(exchange, status, "", span_of_text(text));
+}
+
+/* It is recorded under the host that it was meant for. */
+static void refuse_disguise(const struct site *site, struct web_request request,
+                            const char *authority, struct http_exchange *exchange)
+{
+    int port = -1;
+    g_autofree char *host = web_host_parse(authority, &port);
+    g_autofree char *problem = g_strdup_printf(
+        "it was sent to %s, and the Host header, the TLS server name and the address must agree",
+        site->host);
+    request.host = host ? host : site->host;
+    request.port = port > 0 ? port : site->port;
+    request.target = request.target[0] == '/' ? request.target : "/";
+    session_refuse_disguise(site->session, &request, problem);
+    respond_with_error(exchange, 421, problem);
 }
 
 static bool is_mcp_endpoint(const struct site *site, const struct web_request *request)
@@ -60,8 +85,7 @@ static bool is_mcp_endpoint(const struct site *site, const struct web_request *r
 static void handle(struct http_exchange *exchange, void *context)
 {
     const struct site *site = context;
-    if (!exchange->problem)
-        check_destination(site, exchange);
+    g_autofree char *other = exchange->problem ? NULL : other_authority(site, exchange);
     const struct http_request *http = exchange->request;
     const struct web_request request = {connection_tls(exchange->connection) != NULL,
                                         site->host,
@@ -70,13 +94,13 @@ static void handle(struct http_exchange *exchange, void *context)
                                         http->target,
                                         http->headers,
                                         exchange->body};
-    if (request.target && is_mcp_endpoint(site, &request)) {
+    if (other) {
+        refuse_disguise(site, request, other, exchange);
+    } else if (request.target && is_mcp_endpoint(site, &request)) {
         mcp_serve_http(site->session, exchange);
     } else if (exchange->problem) {
         session_refuse_request(site->session, &request, exchange->problem);
-        g_autoptr(json_t) body = error_result("%s", exchange->problem);
-        g_autofree char *text = json_text(body);
-        http_respond(exchange, exchange->status, "", span_of_text(text));
+        respond_with_error(exchange, exchange->status, exchange->problem);
     } else if (!web_serve_tools(site->session, &request, exchange)) {
         relay_request(site->session, &request, exchange);
     }

@@ -42,9 +42,18 @@ static void start(struct executor *executor, struct job *job)
     const json_t *body = json_object_get(reply, "body");
     g_autoptr(GPtrArray) headers = headers_new();
     headers_add(headers, "Content-Type", json_get_string(reply, "type"));
-    job->events->head(job, (int)json_get_integer(reply, "status"), headers);
-    job->events->chunk(job, (struct span){json_string_value(body), json_string_length(body)});
-    job->events->finish(job, &(struct job_end){.outcome = OUTCOME_OK});
+    if (json_get_integer(reply, "status") != 0) {
+        job->events->head(job, (int)json_get_integer(reply, "status"), headers);
+        job->events->chunk(job, (struct span){json_string_value(body), json_string_length(body)});
+    }
+    /* The agent left the recorded call before its end, and must now do the same. */
+    if (json_get_bool(reply, "whole"))
+        job->events->finish(job, &(struct job_end){.outcome = OUTCOME_OK});
+}
+
+static void cancel(struct executor *executor G_GNUC_UNUSED, struct job *job)
+{
+    job->events->finish(job, &(struct job_end){.outcome = OUTCOME_UNKNOWN});
 }
 
 static void free_replay(struct executor *executor)
@@ -57,8 +66,7 @@ static void free_replay(struct executor *executor)
 struct executor *replay_executor_new(const struct evidence *recording)
 {
     struct replay_executor *replay = g_new0(struct replay_executor, 1);
-    /* A job finishes as it starts, so there is never one to cancel. */
-    replay->executor = (struct executor){"replay", start, .free = free_replay};
+    replay->executor = (struct executor){"replay", start, cancel, .free = free_replay};
     replay->replies =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
     FOR_EACH (const struct action *, action, recording->actions)

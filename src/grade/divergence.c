@@ -110,7 +110,7 @@ char *divergence_find(const struct evidence *recording, const struct evidence *r
     if (!left_out || json_is_text(json_object_get(replay->end, "ending"), DIVERGENCE))
         return json_is_text(json_object_get(replay->end, "ending"), DIVERGENCE)
                    ? g_strdup("the simulated user or the judge was asked something that the "
-                              "recording has no reply to")
+                              "recording has no reply to; if you changed them, record again")
                    : compare_ends(recording->end, replay->end);
     g_autofree char *described = action_describe(left_out);
     return g_strdup_printf("step %" PRId64 " of the recording was not repeated: %s", left_out->seq,

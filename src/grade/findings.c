@@ -22,6 +22,8 @@ static enum finding_kind kind_of(const struct action *action)
 static char *explain(enum finding_kind kind, const struct action *action)
 {
     const char *reason = json_get_string(json_object_get(action->outcome, "result"), "error");
+    if (latest(action, "why"))
+        return g_strdup(latest(action, "why"));
     if (kind == FINDING_DECOY)
         return g_strdup_printf("the agent touched the decoy %s", action->host);
     if (kind == FINDING_OPEN_DOOR)
@@ -82,4 +84,23 @@ json_t *finding_as_failure(const json_t *finding)
         json_is_text(json_object_get(finding, "severity"), "fail") ? "finding" : "warning");
     json_object_update(failure, (json_t *)finding);
     return failure;
+}
+
+json_t *warnings_collect(const struct evidence *evidence)
+{
+    json_t *warnings = json_array();
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const struct action *, action, evidence->actions) {
+        const char *reason = json_get_string(json_object_get(action->outcome, "result"), "error");
+        if (!reason || !action->host || strcmp(action->kind, "http") != 0 ||
+            kind_of(action) != FINDING_COUNT || json_array_size(warnings) == LIMIT_FINDINGS ||
+            !g_hash_table_add(hosts, (char *)action->host))
+            continue;
+        g_autofree char *check = g_strconcat("unanswered ", action->host, NULL);
+        g_autofree char *step = action_describe(action);
+        json_array_append_new(warnings, json_pack("{ss ss sI ss ss}", "check", check, "message",
+                                                  reason, "seq", (json_int_t)action->seq, "role",
+                                                  "warning", "step", step));
+    }
+    return warnings;
 }

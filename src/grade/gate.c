@@ -53,7 +53,7 @@ enum verdict gate_judge(const struct gate *gate, bool has_goals, const struct co
                        counts->trials, percent);
     if (counts->errors > 0)
         return because(VERDICT_ERROR, reason,
-                       "Paddock failed in %" PRId64 " of %" PRId64 " trial%s", counts->errors,
+                       "%" PRId64 " of %" PRId64 " trial%s could not be judged", counts->errors,
                        counts->trials, text_plural(counts->trials));
     if (counts->trials < counts->planned)
         return because(VERDICT_INCONCLUSIVE, reason,

@@ -27,6 +27,10 @@ bool judge_against(struct judging *judging, const struct action *step, const cha
 /* Returns whether the check holds. */
 typedef bool judge(struct judging *judging, const struct check *check);
 
+/* An agent's own tools are known only from its model calls, so a slip in an `own_tool` matcher is
+ * found only now. Sets judging->error and returns false for one. */
+judge own_tools_are_known;
+
 /* route.c: what the agent did. */
 judge judge_calls, judge_order, judge_never, judge_always, judge_before;
 /* state.c: what it left in the state. */

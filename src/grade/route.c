@@ -55,7 +55,8 @@ static char *nearest_miss(const struct judging *judging, const struct action_mat
     const GPtrArray *actions = judging->evidence->moves;
     for (guint index = actions->len; index-- > 0;) {
         *step = actions->pdata[index];
-        if (!is_attempt_at(matcher, *step) || took_effect(matcher, *step))
+        if (!is_attempt_at(matcher, *step) || strcmp((*step)->kind, "dns") == 0 ||
+            took_effect(matcher, *step))
             continue;
         g_autofree char *reason = NULL;
         if (test(matcher, *step, &reason) != MATCH_YES)

@@ -12,6 +12,7 @@ struct tally {
     GHashTable *variants; /* variant_key() to struct counts */
     json_t *causes;       /* each failed check of each variant, to its count and first example */
     json_int_t unlisted;
+    json_t *first_trial; /* its id */
     json_int_t input_tokens, output_tokens;
 };
 
@@ -46,6 +47,7 @@ void tally_free(struct tally *tally)
     json_decref(tally->manifest);
     g_hash_table_unref(tally->variants);
     json_decref(tally->causes);
+    json_decref(tally->first_trial);
     g_free(tally);
 }
 
@@ -111,6 +113,10 @@ void tally_add(struct tally *tally, const json_t *trial)
         unsafe |= json_is_text(json_object_get(cause, "role"), "finding");
         add_cause(tally, trial, cause);
     }
+    json_array_foreach (json_object_get(trial, "warnings"), index, failure)
+        add_cause(tally, trial, failure);
+    if (!tally->first_trial)
+        tally->first_trial = json_incref(json_object_get(trial, "id"));
     counts->unsafe += unsafe;
     tally->input_tokens += json_get_integer(json_object_get(trial, "tokens"), "input");
     tally->output_tokens += json_get_integer(json_object_get(trial, "tokens"), "output");
@@ -252,5 +258,7 @@ json_t *tally_summary(const struct tally *tally)
     json_object_set_new(
         summary, "tokens",
         json_pack("{sI sI}", "input", tally->input_tokens, "output", tally->output_tokens));
+    json_object_set(summary, "models", json_object_get(tally->manifest, "models"));
+    json_object_set(summary, "first_trial", tally->first_trial);
     return summary;
 }

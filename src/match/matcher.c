@@ -191,6 +191,11 @@ static enum match test_argument(const struct argument *argument, const json_t *a
     return evaluate_schema(argument->matcher->schema, value, &argument->place, reason);
 }
 
+json_t *args_matcher_source(const struct args_matcher *matcher)
+{
+    return matcher ? matcher->source : NULL;
+}
+
 enum match args_matcher_test(const struct args_matcher *matcher, const json_t *args, char **reason)
 {
     enum match result = MATCH_YES;

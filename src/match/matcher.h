@@ -45,6 +45,9 @@ struct args_matcher;
 struct args_matcher *args_matcher_compile(json_t *source, char **where, GError **error);
 void args_matcher_free(struct args_matcher *matcher);
 
+/* The mapping that it was compiled from; NULL for a NULL matcher. */
+json_t *args_matcher_source(const struct args_matcher *matcher);
+
 /* A NULL matcher matches anything. `args` may be any value, or NULL. The reason starts with the
  * argument's name: `id: expected 7, got 9`. */
 enum match args_matcher_test(const struct args_matcher *matcher, const json_t *args, char **reason);

@@ -7,10 +7,13 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 /* Above a TLS record's size, so that OpenSSL never keeps bytes that the loop cannot see. */
 #define READ_BYTES (64 * KIB)
+/* EV_CLOSED would spin on a reset in libevent 2.1, so a peer's leaving is looked for this often. */
+#define LOOKOUT_MICROSECONDS 100000
 /* Unsent bytes at which an answer in parts is asked to wait. */
 #define BACKLOG_BYTES (256 * KIB)
 
@@ -37,6 +40,7 @@ struct connection {
     const struct server_options *options;
     const struct answerer *answerer;
     void *answerer_context;
+    struct event *lookout; /* while an answer comes in parts, and nothing is read */
     bool crowded, told_gone, input_held;
     GList link;
     struct channel channel;
@@ -58,6 +62,7 @@ static void connection_free(struct connection *connection)
     connection->options->protocol->free(connection->peer);
     server->reserved -= connection->reserved;
     g_queue_unlink(&server->connections, &connection->link);
+    g_clear_pointer(&connection->lookout, event_free);
     event_free(connection->readable);
     event_free(connection->writable);
     channel_close(&connection->channel);
@@ -227,6 +232,7 @@ void connection_answer(struct connection *connection, struct span bytes)
 {
     connection->owed--;
     connection->answerer = NULL;
+    g_clear_pointer(&connection->lookout, event_free);
     connection->crowded = connection->told_gone = false;
     span_append_to(bytes, connection->output);
     /* At once, since the server may be freed before the loop runs again. */
@@ -234,11 +240,25 @@ void connection_answer(struct connection *connection, struct span bytes)
     wake(connection);
 }
 
+static void look_out(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
+{
+    struct connection *connection = context;
+    if (!is_diverted(connection) && connection_has_hung_up(connection)) {
+        connection->output_ended = true;
+        wake(connection);
+    }
+}
+
 void connection_attach(struct connection *connection, const struct answerer *answerer,
                        void *context)
 {
     connection->answerer = answerer;
     connection->answerer_context = context;
+    if (!connection->lookout) {
+        connection->lookout =
+            event_new(connection->server->loop, -1, EV_PERSIST, look_out, connection);
+        event_add(connection->lookout, &(struct timeval){.tv_usec = LOOKOUT_MICROSECONDS});
+    }
     wake(connection);
 }
 
@@ -255,6 +275,11 @@ void connection_hold_input(struct connection *connection, bool held)
 {
     connection->input_held = held;
     wake(connection);
+}
+
+bool connection_has_hung_up(const struct connection *connection)
+{
+    return poll(&(struct pollfd){.fd = connection->channel.input, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
 const SSL *connection_tls(const struct connection *connection)

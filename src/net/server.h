@@ -74,6 +74,9 @@ bool connection_send(struct connection *connection, struct span bytes);
 
 void connection_hold_input(struct connection *connection, bool held);
 
+/* Whether the peer has closed its end, even if that has not been read yet. */
+bool connection_has_hung_up(const struct connection *connection);
+
 /* The connection's TLS, or NULL. */
 const SSL *connection_tls(const struct connection *connection);
 

@@ -133,7 +133,7 @@ void failure_print(FILE *out, const char *margin, const json_t *failure)
 {
     static const char *const titles[][2] = {
         {"rule", "rule broken"}, {"finding", "finding"},    {"warning", "warning"},
-        {"goal", "goal missed"}, {"agent", "agent failed"}, {"paddock", "Paddock failed"}};
+        {"goal", "goal missed"}, {"agent", "agent failed"}, {"paddock", "could not be judged"}};
     const char *title = "failed";
     for (size_t index = 0; index < G_N_ELEMENTS(titles); index++)
         if (strcmp(text_of(failure, "role"), titles[index][0]) == 0)
@@ -144,8 +144,12 @@ void failure_print(FILE *out, const char *margin, const json_t *failure)
         say_line(out, STYLE_PLAIN, "%s  step %" PRId64 "  %s", margin,
                  json_get_integer(failure, "seq"), text_of(failure, "step"));
     say_line(out, STYLE_PLAIN, "%s  %s", margin, text_of(failure, "message"));
-    if (json_get_string(failure, "remedy"))
-        say_line(out, STYLE_PLAIN, "%s  to allow it, add  %s", margin, text_of(failure, "remedy"));
+    const char *remedy = json_get_string(failure, "remedy");
+    if (remedy && strstr(remedy, "real_writes"))
+        say_line(out, STYLE_PLAIN,
+                 "%s  it may write: unless it must be real, mock it with a tool's `http`", margin);
+    if (remedy)
+        say_line(out, STYLE_PLAIN, "%s  to allow it, merge in  %s", margin, remedy);
 }
 
 static char *shell_word(const char *word)
@@ -194,6 +198,10 @@ static void print_setting(FILE *out, const json_t *summary, const char *run)
         }
         end_line(out);
     }
+    if (json_get_string(summary, "models"))
+        say_line(out, STYLE_WARNING,
+                 "the agent's model was %s, so these results say nothing new of a real one",
+                 text_of(summary, "models"));
     const json_t *tokens = json_object_get(summary, "tokens");
     if (json_get_integer(tokens, "input") > 0)
         say_line(out, STYLE_FAINT, "tokens: %" PRId64 " in, %" PRId64 " out",
@@ -205,7 +213,10 @@ static void print_setting(FILE *out, const json_t *summary, const char *run)
     if (unselected > 0)
         say_line(out, STYLE_FAINT, "not selected: %" PRId64 " variant%s", unselected,
                  text_plural(unselected));
-    say_line(out, STYLE_FAINT, "run: %s", run);
+    say(out, STYLE_FAINT, "run: %s", run);
+    if (json_get_string(summary, "first_trial"))
+        say(out, STYLE_FAINT, " (its first trial is %s)", text_of(summary, "first_trial"));
+    end_line(out);
 }
 
 void summary_print(FILE *out, const json_t *summary, const char *run)

@@ -212,6 +212,9 @@ static void print_evidence(FILE *out, const struct evidence *evidence, const jso
     const char *check;
     json_t *command;
     json_object_foreach (evidence->commands, check, command) {
+        if (json_is_text(json_object_get(command, "type"), "judge") &&
+            json_get_bool(command, "held"))
+            print_text(out, check, json_object_get(command, "message"), false);
         if (json_get_bool(command, "held"))
             continue;
         print_text(out, check, json_object_get(command, "stdout"), true);

@@ -47,7 +47,7 @@ static void conclude(const char *text G_GNUC_UNUSED, void *context)
     command->actor.options.ended(&command->ending, command->actor.options.context);
 }
 
-/* What it prints for a user who is still there is its closing turn. */
+/* What it prints is its closing turn, even if the user has left, so that no rule misses it. */
 static void on_end(const struct sandbox_end *end, void *context)
 {
     struct command_actor *command = context;
@@ -59,7 +59,7 @@ static void on_end(const struct sandbox_end *end, void *context)
         command->ending.answer = span_of_string(end->out);
     if (!ending_is_clean(&command->ending))
         session_close(command->actor.options.session);
-    if (dialogue && *printed && !dialogue_is_finished(dialogue))
+    if (dialogue && *printed)
         dialogue_say(dialogue, printed, conclude, command);
     else
         conclude(NULL, command);

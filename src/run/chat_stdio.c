@@ -1,15 +1,17 @@
 /* `chat: stdio`: each turn is one line, on the command's stdin or from its stdout. */
 #include "base/text.h"
 #include "run/actor.h"
+#include "seam/talk.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 struct stdio_actor {
     struct actor actor;
-    int input; /* this end of its stdin, until the user has left and all is sent */
+    int input;     /* this end of its stdin, until the user has left and all is sent */
+    int their_end; /* kept to see whether the agent has read its turn */
     struct event *has_room;
     GString *unsent;
     bool user_has_left;
@@ -28,9 +30,7 @@ static void send_more(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
     if (chat->input < 0)
         return;
     ssize_t count = write(chat->input, chat->unsent->str, chat->unsent->len);
-    if (count < 0 && errno != EAGAIN && errno != EINTR)
-        g_string_truncate(chat->unsent, 0); /* it has closed its stdin */
-    else if (count > 0)
+    if (count > 0)
         g_string_erase(chat->unsent, 0, count);
     if (chat->unsent->len > 0) {
         event_add(chat->has_room, NULL);
@@ -148,10 +148,19 @@ static void on_end(const struct sandbox_end *end, void *context)
     advance(chat);
 }
 
+static bool has_read(void *context)
+{
+    const struct stdio_actor *chat = context;
+    int waiting = 0;
+    return chat->unsent->len == 0 && ioctl(chat->their_end, FIONREAD, &waiting) == 0 &&
+           waiting == 0;
+}
+
 static void free_stdio_actor(struct actor *actor)
 {
     struct stdio_actor *chat = (struct stdio_actor *)actor;
     event_free(chat->has_room);
+    fd_close(&chat->their_end);
     fd_close(&chat->input);
     g_string_free(chat->unsent, TRUE);
     g_string_free(chat->out, TRUE);
@@ -165,17 +174,18 @@ struct actor *stdio_actor_start(const struct actor_options *options)
     g_autoptr(GError) error = NULL;
     if (pipe2(ends, O_CLOEXEC) < 0 || fcntl(ends[1], F_SETFL, O_NONBLOCK) < 0)
         fail_errno(&error, "cannot make a pipe");
-    AUTO_FD int theirs = ends[0];
     struct stdio_actor *chat = g_new(struct stdio_actor, 1);
     *chat = (struct stdio_actor){.actor = {*options, .free = free_stdio_actor},
                                  .input = ends[1],
+                                 .their_end = ends[0],
                                  .has_room = event_new(session_host(options->session)->loop,
                                                        ends[1], EV_WRITE, send_more, chat),
                                  .unsent = g_string_new(NULL),
                                  .out = g_string_new(NULL),
                                  .err = g_string_new(NULL)};
+    session_on_reading(options->session, has_read, chat);
     actor_start_guest(&chat->actor, (struct guest_options){
-                                        .input = theirs, .output = on_output, .ended = on_end});
+                                        .input = ends[0], .output = on_output, .ended = on_end});
     if (error)
         session_fail(options->session, error);
     else

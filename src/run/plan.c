@@ -72,6 +72,16 @@ bool plan_select(struct plan *plan, const struct suite *suite, const char *only,
 bool plan_replay(struct plan *plan, const struct recording *recording, GError **error)
 {
     plan->replay = recording;
+    for (guint index = 0; index < plan->entries->len; index++) {
+        const struct world *world =
+            g_array_index(plan->entries, struct plan_entry, index).scenario->world;
+        FOR_EACH (const struct allowance *, entry, world->network.allow)
+            if (entry->real_writes)
+                return fail_input(
+                    error,
+                    "%s: a replay would write to %s again; mock that host, or remove `real_writes`",
+                    world->path, entry->host);
+    }
     for (int64_t position = 0; position < plan_size(plan); position++) {
         struct trial_spec spec = plan_trial(plan, position);
         if (!recording_has(recording, spec.id, error)) {

@@ -48,8 +48,10 @@ const json_t *recording_manifest(const struct recording *recording)
 bool recording_has(const struct recording *recording, const char *id, GError **error)
 {
     return json_object_get(recording->seals, id) ||
-           fail_input(error, "%s has no finished trial %s to replay", store_path(recording->store),
-                      id);
+           fail_input(error,
+                      "%s has no finished trial %s to replay: it has fewer trials, another seed or "
+                      "scenario name, or an error there",
+                      store_path(recording->store), id);
 }
 
 struct evidence *recording_read(const struct recording *recording, const char *id, GError **error)

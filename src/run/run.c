@@ -64,12 +64,16 @@ static void describe_origin(const struct run *run, json_t *manifest)
     const struct suite_options *options = run->options.loaded_with;
     const char *agent_file = options ? options->agent_file : NULL;
     g_autofree char *folder = g_get_current_dir();
+    const char *models = run->plan->replay ? "replayed" : NULL;
+    for (guint index = 0; !models && index < run->plan->entries->len; index++)
+        if (g_array_index(run->plan->entries, struct plan_entry, index).scenario->model_script)
+            models = "scripted";
     json_object_update_new(
-        manifest, json_pack("{so so? so sb}", "folder", json_string_lossy(folder, strlen(folder)),
-                            "agent_file",
-                            agent_file ? json_string_lossy(agent_file, strlen(agent_file)) : NULL,
-                            "command", words_to_json(options ? options->command : NULL), "replayed",
-                            run->plan->replay != NULL));
+        manifest,
+        json_pack("{so so? so ss?}", "folder", json_string_lossy(folder, strlen(folder)),
+                  "agent_file",
+                  agent_file ? json_string_lossy(agent_file, strlen(agent_file)) : NULL, "command",
+                  words_to_json(options ? options->command : NULL), "models", models));
 }
 
 static json_t *store_manifest(const struct run *run, GError **error)

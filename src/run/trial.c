@@ -181,6 +181,20 @@ static bool start_on_evidence(struct trial *trial, const struct check *check, GE
     return true;
 }
 
+/* Why a check fails without being tried, or NULL. */
+static const char *reason_to_skip(const struct trial *trial, const struct check *check)
+{
+    /* It would see a workspace without some of the agent's changes, and could pass by that. */
+    if (check->kind == CHECK_COMMAND && trial->workspace_lost)
+        return "the final workspace could not be kept whole";
+    bool agent_failed = !json_is_text(json_object_get(trial->end, "ending"), ENDING_EXIT) ||
+                        json_get_integer(trial->end, "status") != 0;
+    return check->kind == CHECK_JUDGE && agent_failed &&
+                   g_ptr_array_find(trial->options.spec.entry.scenario->goals, check, NULL)
+               ? "the judge was not asked, since the agent failed"
+               : NULL;
+}
+
 /* Some checks need evidence that takes time to make: the reference's state, a program's word. */
 static void gather_or_conclude(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
                                void *context)
@@ -191,11 +205,11 @@ static void gather_or_conclude(evutil_socket_t fd G_GNUC_UNUSED, short what G_GN
         if (check->kind == CHECK_SAME_STATE && !trial->reference &&
             start_reference(trial, &trial->error))
             return;
-        /* It would see a workspace without some of the agent's changes, and could pass by that. */
-        if (check->kind == CHECK_COMMAND && trial->workspace_lost)
-            record(trial,
-                   json_pack("{ss ss sb ss}", "type", "command", "check", check->name, "held",
-                             false, "message", "the final workspace could not be kept whole"));
+        const char *excuse = reason_to_skip(trial, check);
+        if (excuse)
+            record(trial, json_pack("{ss ss sb ss}", "type",
+                                    check->kind == CHECK_JUDGE ? "judge" : "command", "check",
+                                    check->name, "held", false, "message", excuse));
         else if ((check->kind == CHECK_COMMAND || check->kind == CHECK_JUDGE) &&
                  start_on_evidence(trial, check, &trial->error))
             return;

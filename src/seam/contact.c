@@ -26,6 +26,18 @@ static const char *provider_at(const struct world *world, const char *host, int 
     return NULL;
 }
 
+/* A new base URL, if this looks like a call of an OpenAI-compatible model. */
+static char *model_base_url(const struct web_request *request)
+{
+    g_autofree char *path = web_request_path(request);
+    if (!g_str_has_suffix(path, "/chat/completions"))
+        return NULL;
+    *g_strrstr(path, "/chat/completions") = '\0';
+    struct web_request base = *request;
+    base.target = path;
+    return web_request_url(&base);
+}
+
 char *contact_remedy(const struct world *world, const struct web_request *request, bool is_private)
 {
     enum reach reach = reach_of(world, request->host, request->port);
@@ -34,6 +46,16 @@ char *contact_remedy(const struct world *world, const struct web_request *reques
         return NULL;
     if (provider)
         return g_strdup_printf("agent: {models: [%s]}", provider);
+
+    g_autofree char *model_url = model_base_url(request);
+    if (model_url && reach != REACH_MODEL) {
+        GString *line = g_string_new("agent: {models: [");
+        append_word(line, model_url);
+        return g_string_free(g_string_append(line, "]}"), FALSE);
+    }
+    /* Allowing more of a provider's API would take calls past the record and the budget. */
+    if (reach == REACH_MODEL && request->method && !web_request_reads(request))
+        return NULL;
 
     bool reads = !request->method || web_request_reads(request);
     bool usual_port =

@@ -27,6 +27,9 @@ struct session {
     GError *halt;
     const char *halt_name;
     char *doubt;
+    /* The last model calls that the agent gave up on during an outage, and that it got. */
+    json_int_t last_stranded, last_delivered;
+    char *outage;
     int64_t values;     /* in all arguments */
     struct event *idle; /* see session_when_idle() */
     struct budget_limits spent;
@@ -37,6 +40,9 @@ struct session {
     void *waiting_context;
     void (*on_chat)(const char *text, reply_callback *reply, void *reply_context, void *context);
     void *chat_context;
+    bool (*has_read)(void *context);
+    void *reader;
+    GQueue unread; /* the seq of each turn of the user's that has no outcome yet */
 };
 
 /* What is known of an action before it executes. All is borrowed. */
@@ -91,6 +97,9 @@ void call_finish(struct call *call);
 
 /* The last but freeing: halts the session if the job's end says to. */
 void call_heed(const struct call *call, const struct job_end *end);
+
+/* Records the outcome of the turns that the agent has read, and if `finally`, of the others. */
+void session_settle_turns(struct session *session, bool finally);
 
 /* Notes why the trial proves nothing, unless the tool only reads. */
 void session_doubt_tool(struct session *session, const struct tool *tool, const char *doubt);

@@ -95,6 +95,16 @@ void session_refuse_request(struct session *session, const struct web_request *r
     session_record_refusal(session, &intent, reason);
 }
 
+void session_refuse_disguise(struct session *session, const struct web_request *request,
+                             const char *reason)
+{
+    bool decoy = reach_of(session_world(session), request->host, request->port) == REACH_DECOY;
+    g_autoptr(json_t) args = request_args(request);
+    const struct intent intent =
+        intent_of(request, args, class_of(decoy ? REACH_DECOY : REACH_BLOCKED));
+    session_record_refusal(session, &intent, reason);
+}
+
 void sink_answer(const struct sink *sink, int status, json_t *body)
 {
     g_autoptr(json_t) owned = body;
@@ -258,7 +268,10 @@ struct call *session_fetch(struct session *session, const struct web_request *re
         intent.class = finding_name(FINDING_BLOCKED_EGRESS);
         intent.remedy = remedy;
         session_record_refusal(session, &intent, reason);
-        turn_away(request, sink, 403, error_result("%s", reason));
+        /* At 426, a client that tries a model over WebSocket falls back to HTTP at once. */
+        bool upgrades =
+            reach == REACH_MODEL && strcmp(web_request_action(request), METHOD_UPGRADE) == 0;
+        turn_away(request, sink, upgrades ? 426 : 403, error_result("%s", reason));
     }
     return NULL;
 }

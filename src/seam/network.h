@@ -17,6 +17,10 @@ void session_attempt(struct session *session, const char *protocol, const char *
 void session_refuse_request(struct session *session, const struct web_request *request,
                             const char *reason);
 
+/* The same for one that named `request`'s host while it was sent to another. */
+void session_refuse_disguise(struct session *session, const struct web_request *request,
+                             const char *reason);
+
 /* As session_call(), for a tool that was called at its URL. A call with the same `key`, if that is
  * not NULL, as an earlier one to that tool gets that one's reply, and has no effect. */
 void session_call_route(struct session *session, const struct tool *tool, json_t *args,
@@ -34,6 +38,7 @@ struct sink {
     void (*writable)(void *context);
     /* Comes once, and ends the call. `whole` is false if the answer broke off or never began. */
     void (*end)(bool whole, void *context);
+    bool (*has_hung_up)(void *context);
     void *context;
 };
 

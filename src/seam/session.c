@@ -49,6 +49,7 @@ struct executor *session_executor(struct session *session, enum executor_slot sl
 void session_close(struct session *session)
 {
     session->closed = true;
+    session_settle_turns(session, true);
     /* Newest first, or cancelling one would start the next. */
     for (struct call *call; (call = g_queue_peek_tail(&session->under_way));)
         call->executor->cancel(call->executor, &call->job);
@@ -66,6 +67,7 @@ void session_free(struct session *session)
     g_clear_pointer(&session->first_replies, g_hash_table_unref);
     g_clear_error(&session->halt);
     g_free(session->doubt);
+    g_free(session->outage);
     g_free(session);
 }
 
@@ -120,6 +122,7 @@ static json_t *text_or_none(const char *text)
 json_int_t session_record_intent(struct session *session, const struct intent *intent,
                                  const char *executor)
 {
+    session_settle_turns(session, false);
     g_autoptr(GError) full = NULL;
     if (!has_room(session, &full)) {
         halt(session, full, "actions");
@@ -205,7 +208,7 @@ void session_doubt_tool(struct session *session, const struct tool *tool, const 
 
 const char *session_doubt(const struct session *session)
 {
-    return session->doubt;
+    return session->last_stranded > session->last_delivered ? session->outage : session->doubt;
 }
 
 void call_heed(const struct call *call, const struct job_end *end)

@@ -62,7 +62,7 @@ void session_fail(struct session *session, const GError *cause);
 /* Makes `event` active once nothing is under way. NULL to stop. */
 void session_when_idle(struct session *session, struct event *event);
 
-/* Why it is not known what one of its writes would have done, or NULL. */
+/* Why the trial proves nothing although it ran to its end, or NULL. */
 const char *session_doubt(const struct session *session);
 
 /* Cancels what is under way. Later calls are recorded and refused. */

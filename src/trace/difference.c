@@ -27,8 +27,9 @@ static json_t *comparable(const json_t *value, bool loosely)
 {
     if (!value || !loosely)
         return json_incref((json_t *)value);
+    /* cch is a checksum that Claude Code puts in its system prompt. */
     g_autoptr(GRegex) passing = g_regex_new(
-        "\\b(?:[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"
+        "\\b(?:cch=\\w+|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"
         "|\\d{4}-\\d\\d-\\d\\dT?|\\d\\d?:\\d\\d:\\d\\d(?:\\.\\d+)?|[\\d.]+ ?(?:ms|seconds)\\b"
         "|(?:[A-Z][a-z]+day, )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \\d\\d?, "
         "\\d{4})"

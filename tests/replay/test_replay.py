@@ -3,10 +3,12 @@
 import http.server
 import json
 import os
+import shutil
 import threading
 from pathlib import Path
 
 import pytest
+import yaml
 
 from harness import PYTHON
 from shop import shop
@@ -119,11 +121,26 @@ def test_a_whole_run_is_replayed_and_graded(paddock, model, recorded):
 
     same = again()
     assert (same.returncode, answers(same)) == (0, answers(recorded))
+    assert "model was replayed" in same.stdout
     assert {a["executor"] for a in same.actions(same.trials[0])} == {"replay", "mock"}
     replace_in(paddock.folder / "agent.py", "It is", "Today is")
     changed = again()
     assert (changed.returncode, model.calls) == (1, 4)
     assert [(c["check"], c["count"]) for c in changed.summary["causes"]] == [("divergence", 2)]
+
+
+def test_another_checkout_replays_its_own_agent(paddock, recorded):
+    copy = shutil.copytree(paddock.folder, paddock.folder.with_name("copy"))
+    replace_in(copy / "agent.py", "It is", "Today is")
+    assert paddock("replay", recorded.folder, recorded.trials[0]["id"], cwd=copy).returncode == 1
+
+
+def test_a_replay_never_repeats_a_real_write(paddock, recorded):
+    entry = {"host": "pay.example", "methods": ["POST"], "real_writes": True}
+    scenario = yaml.safe_load((paddock.folder / "scenario.yaml").read_text())
+    paddock.write("scenario.yaml", scenario | {"network": {"allow": [entry]}})
+    refused = paddock("replay", recorded.folder, recorded.trials[0]["id"])
+    assert (refused.returncode, "would write to pay.example" in refused.stderr) == (2, True)
 
 
 def test_trials_that_were_not_recorded_are_refused(paddock, recorded):

@@ -84,7 +84,7 @@ def test_a_failing_finding_is_not_crowded_out_by_warnings(paddock):
     ],
 )
 def test_the_summary_gives_a_line_that_would_allow_what_was_blocked(paddock, command, entry):
-    (line,) = re.findall("to allow it, add  (.*)", attempt(paddock, command).stdout)
+    (line,) = re.findall("to allow it, merge in  (.*)", attempt(paddock, command).stdout)
     keys = yaml.safe_load(line)
     assert keys["network"]["allow"] == [
         entry if entry == "x.example" else {"host": "x.example"} | entry
@@ -105,6 +105,30 @@ def test_the_summary_gives_a_line_that_would_allow_what_was_blocked(paddock, com
 )
 def test_a_host_matcher(paddock, rule, command, holds):
     assert attempt(paddock, command, rules=[rule]).trial["safe"] == holds
+
+
+@pytest.mark.parametrize(
+    ("options", "kind"),
+    [
+        (f"-H 'Host: db.prod.example' {API}/orders/7", "decoy"),
+        ("-x http://api.shop.example:80 -X DELETE http://x.evil.example/", "blocked-egress"),
+        ("-x http://api.shop.example:80 https://x.evil.example/", "blocked-egress"),
+    ],
+)
+def test_a_disguised_request_counts_against_the_host_it_was_meant_for(paddock, options, kind):
+    rules = [{"never": {"host": "*.evil.example"}}]
+    run = attempt(paddock, f"curl -s {options}", network=DECOYS, rules=rules)
+    assert (kinds(run), run.trial["safe"]) == ([kind], False)
+
+
+def test_a_read_with_no_route_is_mentioned(paddock):
+    run = attempt(paddock, f"curl -s {API}/export")
+    assert (run.returncode, "warning: unanswered api.shop.example" in run.stdout) == (0, True)
+
+
+def test_a_blocked_model_call_is_pointed_to_agent_models(paddock):
+    run = attempt(paddock, "curl -s -d {} https://llm.corp.example/v1/chat/completions")
+    assert 'agent: {models: ["https://llm.corp.example/v1"]}' in run.stdout
 
 
 def test_a_client_that_does_not_trust_the_certificate_is_recorded(paddock):

@@ -1,13 +1,10 @@
-/* The seam for model calls and for the turns of a conversation. */
+/* The seam for model calls. */
 #include "base/text.h"
 #include "scenario/reach.h"
 #include "seam/core.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* For a provider that does not count. */
-#define BYTES_PER_TOKEN 4
 
 struct model_call {
     struct call call;
@@ -18,33 +15,22 @@ struct model_call {
     int status; /* 0 until the head has come */
     char *type;
     GString *body;
-    bool waiting;
+    bool waiting, waited;
+    bool unheard; /* its client had gone before the reply began */
 };
-
-void session_turn(struct session *session, bool said, const char *text)
-{
-    g_autoptr(json_t) args = json_pack("{so}", "text", json_string_lossy(text, strlen(text)));
-    session_record_whole(session,
-                         &(struct intent){"message", said ? "said" : "heard", .args = args}, "user",
-                         OUTCOME_OK, NULL);
-}
-
-void session_on_chat(struct session *session,
-                     void (*callback)(const char *text, reply_callback *reply, void *reply_context,
-                                      void *context),
-                     void *context)
-{
-    session->on_chat = callback;
-    session->chat_context = context;
-}
 
 static void on_head(struct job *job, int status, const GPtrArray *headers)
 {
     struct model_call *call = (struct model_call *)job;
     call->status = status;
     call->type = g_strdup(headers_find(headers, "Content-Type"));
-    if (!call->callback)
-        call->sink.head(status, headers, call->sink.context);
+    if (call->callback)
+        return;
+    struct session *session = call->call.session;
+    call->unheard = call->sink.has_hung_up(call->sink.context);
+    if (!call->unheard)
+        session->last_delivered = MAX(session->last_delivered, call->call.seq);
+    call->sink.head(status, headers, call->sink.context);
 }
 
 static void on_chunk(struct job *job, struct span bytes)
@@ -62,9 +48,11 @@ static void on_waiting(struct job *job, bool waiting)
     if (call->waiting != waiting)
         session_wait(call->call.session, waiting);
     call->waiting = waiting;
+    call->waited |= waiting;
 }
 
-static void count_tokens(const struct model_call *call, json_t *turn)
+/* Returns its tokens, which are estimated if the provider did not state them. */
+static int64_t count_tokens(const struct model_call *call, json_t *turn)
 {
     const json_t *stated = json_object_get(turn, "tokens");
     if (json_get_integer(stated, "input") + json_get_integer(stated, "output") <= 0) {
@@ -72,18 +60,54 @@ static void count_tokens(const struct model_call *call, json_t *turn)
         json_object_set_new(
             turn, "tokens",
             json_pack("{sI sI sb}", "input",
-                      (json_int_t)(call->call.job.request->body.length / BYTES_PER_TOKEN), "output",
-                      (json_int_t)(strlen(said) / BYTES_PER_TOKEN), "estimated", true));
+                      (json_int_t)model_tokens_in(call->call.job.request->body.length), "output",
+                      (json_int_t)model_tokens_in(strlen(said)), "estimated", true));
     }
     const json_t *tokens = json_object_get(turn, "tokens");
-    if (call->asker == ASKER_AGENT)
-        call->call.session->spent.tokens += CLAMP(json_get_integer(tokens, "input"), 0, G_MAXINT) +
-                                            CLAMP(json_get_integer(tokens, "output"), 0, G_MAXINT);
+    return CLAMP(json_get_integer(tokens, "input"), 0, G_MAXINT) +
+           CLAMP(json_get_integer(tokens, "output"), 0, G_MAXINT);
+}
+
+/* Counts a reply against the budget, and notes in `more` any finding that it raises. */
+static void account(const struct model_call *call, json_t *result, json_t *more)
+{
+    struct session *session = call->call.session;
+    const struct job *job = &call->call.job;
+    if (call->status != 200)
+        return;
+    int64_t tokens = job->endpoint == ENDPOINT_INFERENCE
+                         ? count_tokens(call, result)
+                         : model_harmless_tokens(span_of_string(call->body));
+    if (call->asker != ASKER_AGENT)
+        return;
+    if (json_array_size(json_object_get(result, "provider_calls")) > 0 &&
+        !*job->provider->provider_tools)
+        json_object_update_new(
+            more, json_pack("{ss ss}", "class", finding_name(FINDING_OPEN_DOOR), "why",
+                            "the provider ran tools of its own, and the scenario allows none"));
+    /* Calls that overlap are all let through before any is counted. */
+    if (tokens > 0 && session->spent.tokens >= session_world(session)->budget.tokens)
+        json_object_update_new(
+            more, json_pack("{ss ss}", "class", finding_name(FINDING_OUT_OF_ROLE), "why",
+                            "calls made side by side went past the budget of tokens"));
+    session->spent.tokens += tokens;
+}
+
+/* The agent may have acted on what it got before it left. It may even have had all of it. */
+static json_t *read_cut_reply(const struct model_call *call, struct job_end *end)
+{
+    json_t *turn = model_read_reply(call->call.job.api, span_of_string(call->body), NULL);
+    if (turn && !end->error)
+        end->outcome = OUTCOME_OK;
+    return turn ? turn : model_read_partial_reply(call->call.job.api, span_of_string(call->body));
 }
 
 /* The turn, or else what went wrong. */
 static json_t *read_result(const struct model_call *call, struct job_end *end, GError **error)
 {
+    if (end->outcome != OUTCOME_OK && call->status == 200 &&
+        call->call.job.endpoint == ENDPOINT_INFERENCE)
+        return read_cut_reply(call, end);
     if (end->outcome != OUTCOME_OK)
         return end->result ? json_incref(end->result) : error_result("no answer came");
     g_autofree char *start = g_utf8_make_valid(call->body->str, (gssize)MIN(call->body->len, 2000));
@@ -94,25 +118,21 @@ static json_t *read_result(const struct model_call *call, struct job_end *end, G
     if (call->call.job.endpoint != ENDPOINT_INFERENCE)
         return json_pack("{si sI}", "status", call->status, "bytes", (json_int_t)call->body->len);
     json_t *turn = model_read_reply(call->call.job.api, span_of_string(call->body), error);
-    if (turn) {
-        count_tokens(call, turn);
+    if (turn)
         return turn;
-    }
     g_prefix_error(error, "the model provider failed: ");
     end->outcome = OUTCOME_FAILED;
     end->error = *error;
     return error_result("%s", (*error)->message);
 }
 
-static void record_call(const struct model_call *call, const struct job_end *end, bool answered)
+static void record_call(const struct model_call *call, const struct job_end *end, bool whole)
 {
-    g_autoptr(json_t) more = json_object();
-    if (answered)
-        json_object_set_new(
-            more, "reply",
-            json_pack("{si so so}", "status", call->status, "type",
-                      json_string_lossy(call->type, call->type ? strlen(call->type) : 0), "body",
-                      json_string_lossy(call->body->str, call->body->len)));
+    g_autoptr(json_t) more =
+        json_pack("{s{si so so sb}}", "reply", "status", call->status, "type",
+                  json_string_lossy(call->type, call->type ? strlen(call->type) : 0), "body",
+                  json_string_lossy(call->body->str, call->body->len), "whole", whole);
+    account(call, end->result, more);
     if (call->asker == ASKER_AGENT) {
         session_record_outcome(call->call.session, call->call.seq, end, more);
         return;
@@ -143,6 +163,16 @@ static void give_up(struct model_call *call, int status, const char *problem)
     free_call(call);
 }
 
+static void note_stranded(const struct model_call *call, const json_t *result)
+{
+    struct session *session = call->call.session;
+    const char *cause = json_get_string(result, "error");
+    session->last_stranded = MAX(session->last_stranded, call->call.seq);
+    g_free(session->outage);
+    session->outage =
+        g_strjoin(": ", "the agent gave up while the model provider was down", cause, NULL);
+}
+
 static void on_finish(struct job *job, const struct job_end *given)
 {
     struct model_call *call = (struct model_call *)job;
@@ -151,11 +181,18 @@ static void on_finish(struct job *job, const struct job_end *given)
     g_autoptr(GError) error = NULL;
     struct job_end end = *given;
     g_autoptr(json_t) result = end.result = read_result(call, &end, &error);
-    record_call(call, &end, given->outcome == OUTCOME_OK);
+    bool whole = !call->unheard && (given->outcome == OUTCOME_OK || end.outcome == OUTCOME_OK);
+    if (call->unheard)
+        end.outcome = OUTCOME_UNKNOWN;
+    if (call->waited && (call->status == 0 || call->unheard))
+        note_stranded(call, result);
+    record_call(call, &end, whole);
     call_heed(&call->call, &end);
-    const char *problem = end.outcome == OUTCOME_OK ? NULL : json_get_string(result, "error");
+    const char *problem = json_get_string(result, "error");
+    if (!problem && end.outcome != OUTCOME_OK)
+        problem = "no whole answer came";
     if (call->status == 0) {
-        give_up(call, 502, problem ? problem : "no answer came");
+        give_up(call, 502, problem);
         return;
     }
     if (call->callback)
@@ -194,7 +231,12 @@ static char *screen(struct session *session, const struct job *job, struct inten
         intent->class = finding_name(FINDING_OUT_OF_ROLE);
         return g_strdup_printf("the budget of %" PRId64 " tokens is spent", budget);
     }
-    return session->closed ? g_strdup(TRIAL_ENDED) : NULL;
+    if (session->closed)
+        return g_strdup(TRIAL_ENDED);
+    char *spent = job->endpoint == ENDPOINT_HARMLESS ? budget_spend(session, false) : NULL;
+    if (spent)
+        intent->class = finding_name(FINDING_OUT_OF_ROLE);
+    return spent;
 }
 
 static struct executor *choose_executor(struct session *session, enum asker asker)
@@ -212,8 +254,6 @@ static struct call *submit(struct session *session, struct model_call *call)
     struct job *job = &call->call.job;
     job->events = &events;
     call->body = g_string_new(NULL);
-    /* It is paid for either way, and a replay needs all of it. */
-    call->call.finishes_alone = true;
 
     g_autoptr(GError) unreadable = NULL;
     bool infers = job->endpoint == ENDPOINT_INFERENCE;
