@@ -9,8 +9,8 @@
 #include <string.h>
 
 #define DAY_SECONDS (24L * 60 * 60)
-/* Certificates that a worker keeps; an agent can ask for any number of names. */
-#define KEPT_CERTIFICATES 1024
+/* Hosts whose identity a worker keeps; an agent can ask for any number of names. */
+#define KEPT_HOSTS 128
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509, X509_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free)
@@ -21,8 +21,7 @@ struct authority {
     char *pem;
     /* Made on first use: most trials speak no TLS. */
     EVP_PKEY *host_key;
-    SSL_CTX *tls;
-    GHashTable *issued; /* hosts to X509 */
+    GHashTable *servers; /* hosts to SSL_CTX */
 };
 
 static bool extend(X509 *certificate, X509 *issuer, int id, const char *value)
@@ -59,8 +58,8 @@ static X509 *draft(const char *name, EVP_PKEY *key, X509 *issuer)
 struct authority *authority_new(GError **error)
 {
     struct authority *authority = g_new0(struct authority, 1);
-    authority->issued =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)X509_free);
+    authority->servers =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)SSL_CTX_free);
     authority->key = EVP_EC_gen("P-256");
     X509 *root = authority->certificate =
         authority->key ? draft("Sandbox Root CA", authority->key, NULL) : NULL;
@@ -86,8 +85,7 @@ void authority_free(struct authority *authority)
     X509_free(authority->certificate);
     g_free(authority->pem);
     EVP_PKEY_free(authority->host_key);
-    SSL_CTX_free(authority->tls);
-    g_hash_table_unref(authority->issued);
+    g_hash_table_unref(authority->servers);
     g_free(authority);
 }
 
@@ -108,11 +106,8 @@ static bool name_host(X509 *certificate, const char *host)
     return named;
 }
 
-static X509 *issue(struct authority *authority, const char *host)
+static X509 *issue(const struct authority *authority, const char *host)
 {
-    X509 *issued = g_hash_table_lookup(authority->issued, host);
-    if (issued)
-        return issued;
     X509 *root = authority->certificate;
     g_autoptr(X509) leaf = draft(host, authority->host_key, root);
     if (!leaf || !name_host(leaf, host) ||
@@ -121,22 +116,29 @@ static X509 *issue(struct authority *authority, const char *host)
         !extend(leaf, root, NID_ext_key_usage, "serverAuth") ||
         !X509_sign(leaf, authority->key, EVP_sha256()))
         return NULL;
-    if (g_hash_table_size(authority->issued) == KEPT_CERTIFICATES)
-        g_hash_table_remove_all(authority->issued);
-    g_hash_table_insert(authority->issued, g_strdup(host), leaf);
     return g_steal_pointer(&leaf);
+}
+
+static SSL_CTX *make_server(struct authority *authority, const char *host)
+{
+    if (!authority->host_key)
+        authority->host_key = EVP_EC_gen("P-256");
+    SSL_CTX *server = channel_tls_new();
+    g_autoptr(X509) certificate = authority->host_key ? issue(authority, host) : NULL;
+    if (!certificate ||
+        !SSL_CTX_use_cert_and_key(server, certificate, authority->host_key, NULL, 1))
+        g_error("cannot make a certificate");
+    return server;
 }
 
 SSL *authority_accept(struct authority *authority, const char *host)
 {
-    if (!authority->tls) {
-        authority->host_key = EVP_EC_gen("P-256");
-        authority->tls = channel_tls_new();
+    SSL_CTX *server = g_hash_table_lookup(authority->servers, host);
+    if (!server) {
+        if (g_hash_table_size(authority->servers) == KEPT_HOSTS)
+            g_hash_table_remove_all(authority->servers);
+        server = make_server(authority, host);
+        g_hash_table_insert(authority->servers, g_strdup(host), server);
     }
-    SSL *tls = SSL_new(authority->tls);
-    X509 *certificate = authority->host_key ? issue(authority, host) : NULL;
-    if (!tls || !certificate ||
-        !SSL_use_cert_and_key(tls, certificate, authority->host_key, NULL, 1))
-        g_error("cannot make a certificate");
-    return tls;
+    return SSL_new(server);
 }
