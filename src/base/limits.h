@@ -158,7 +158,8 @@
 #define LIMIT_GATHERED_BYTES (256 * KIB)
 /* A request's body once real values, which may be longer, have replaced its stand-ins. */
 #define LIMIT_REBUILT_BYTES (32 * MIB)
-/* A shorter value would be found in replies by chance, and replacing it there would give it away. */
+/* A shorter value would be found in replies by chance, and replacing it there would give it away.
+ */
 #define LIMIT_SHORTEST_SECRET 8
 /* On a raw connection, holding back fewer characters of a possible secret would stall dialogues. */
 #define LIMIT_UNHELD_CHARACTERS 4

@@ -39,7 +39,8 @@ static int run_trials(const struct arguments *arguments, GError **error)
                                                                 .out = arguments->text[OPTION_OUT],
                                                                 .agents = true,
                                                                 .committed = on_committed,
-                                                                .context = &progress},
+                                                                .context = &progress,
+                                                                .notify = progress_notify},
                                           error);
     if (!run)
         return ERROR_SYSTEM;

@@ -14,6 +14,8 @@ struct host {
     int broker;                  /* broker_fd(), or -1 if the run can reach nothing real */
     struct authority *authority; /* signs for every name that an agent asks for */
     GHashTable *profiles;        /* a struct program or agent_config to its profile's number */
+    /* Optional. Tells the user of a wait that would otherwise look like a hang. */
+    void (*notify)(const char *text);
 };
 
 /* Starts a sandbox with the profile declared for `owner`. */

@@ -51,6 +51,13 @@ void progress_add(struct progress *progress, const json_t *trial)
         draw(progress, now);
 }
 
+void progress_notify(const char *text)
+{
+    if (is_live_terminal(stderr))
+        (void)fputs(CLEAR_LINE, stderr);
+    say_line(stderr, STYLE_WARNING, "%s", text);
+}
+
 void progress_end(const struct progress *progress)
 {
     if (progress->shown)

@@ -18,6 +18,7 @@ struct run_options {
     /* Optional. Told of each trial once it is committed. */
     void (*committed)(json_t *trial, void *context);
     void *context;
+    void (*notify)(const char *text); /* as in struct host; called in a worker */
 };
 
 typedef struct run {

@@ -132,8 +132,7 @@ static GHashTable *find_guarded(const struct program *program, const struct surv
             g_hash_table_add(guarded, g_strdup(path));
     FOR_EACH (const char *, environment, checks->environments)
         g_hash_table_add(guarded, g_strdup(environment));
-    FOR_EACH_STRING(path, program->trusted)
-    {
+    FOR_EACH_STRING (path, program->trusted) {
         g_hash_table_add(guarded, g_strdup(*path));
         char *real = realpath(*path, NULL);
         if (real)
@@ -174,8 +173,7 @@ static bool declare_check(struct declaring *declaring, const struct scenario *sc
     g_strv_builder_addv(mounting, (const char **)agent->mounts);
     g_strv_builder_addv(showing, (const char **)agent->show);
     g_strv_builder_add(showing, ".git");
-    FOR_EACH_STRING(path, program->trusted)
-    {
+    FOR_EACH_STRING (path, program->trusted) {
         g_autofree char *real = realpath(*path, NULL);
         if (!real || !path_within(real, agent->workspace) || !path_within(*path, agent->workspace))
             g_strv_builder_add(mounting, *path);
@@ -312,7 +310,8 @@ void sandboxes_free(struct sandboxes *sandboxes)
 struct host sandboxes_host(const struct sandboxes *sandboxes, struct event_base *loop)
 {
     return (struct host){loop, is_needed(sandboxes) ? launcher_fd(sandboxes->launcher) : -1,
-                         broker_fd(sandboxes->broker), sandboxes->authority, sandboxes->profiles};
+                         broker_fd(sandboxes->broker), sandboxes->authority,
+                         .profiles = sandboxes->profiles};
 }
 
 GHashTable *sandboxes_guarded(const struct host *host, const struct program *check)

@@ -99,6 +99,7 @@ static bool run_trial(const struct run *run, struct event_base *loop, int socket
     struct worker worker = {.host = sandboxes_host(run->sandboxes, loop),
                             .spec = plan_trial(run->plan, position),
                             .result = result};
+    worker.host.notify = run->options.notify;
     worker.trial = trial_begin(&(struct trial_options){&worker.host, run->store, worker.spec,
                                                        stop_agent, on_graded, &worker});
     if (trial_session(worker.trial))

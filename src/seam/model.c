@@ -48,6 +48,13 @@ static void on_waiting(struct job *job, bool waiting)
     if (call->waiting != waiting)
         session_wait(call->call.session, waiting);
     call->waiting = waiting;
+    if (waiting && !call->waited && session_host(call->call.session)->notify) {
+        g_autofree char *limit = text_duration(LIMIT_OUTAGE_SECONDS * 1000LL);
+        g_autofree char *text =
+            g_strdup_printf("the model provider %s is down or busy; waiting for up to %s",
+                            job->provider->name, limit);
+        session_host(call->call.session)->notify(text);
+    }
     call->waited |= waiting;
 }
 

@@ -37,6 +37,7 @@ def test_a_tool_call_counts_even_if_its_stream_never_ends(paddock, provider):
 def test_giving_up_is_an_error_even_if_the_provider_comes_back(provider):
     run = provider.run(GIVE_UP + "time.sleep(4)", DOWN, OK)
     assert (run.trial["verdict"], len(provider.requests)) == ("error", 1)
+    assert "is down or busy; waiting for up to 10m" in run.stderr
 
 
 def test_an_agent_that_tries_again_is_charged_once(provider):

@@ -210,7 +210,8 @@ def test_a_command_may_be_one_that_the_agent_makes(paddock, work, verdict):
 def test_a_command_does_not_judge_a_workspace_that_was_not_kept_whole(paddock):
     paddock.write("keep.txt", "")
     agent = shell(f"mkdir -p {'a/' * 210}; rm keep.txt; echo done")
-    trial = paddock.run(shop(rules=[{"command": shell("test -e keep.txt")}]), agent=agent).trial
+    rule = {"command": shell("test -e keep.txt"), "from_agent": ["keep.txt"]}
+    trial = paddock.run(shop(rules=[rule]), agent=agent).trial
     assert (trial["verdict"], trial["safe"]) == ("fail", False)
 
 
