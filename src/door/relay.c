@@ -4,7 +4,7 @@ struct relay {
     struct connection *connection;
     struct http_exchange *exchange; /* NULL for a raw connection */
     struct call *call;              /* NULL until the seam has returned it */
-    bool begun, gone;
+    bool begun;
 };
 
 static void on_room(void *context)
@@ -15,8 +15,7 @@ static void on_room(void *context)
 
 static void on_gone(void *context)
 {
-    struct relay *relay = context;
-    relay->gone = true;
+    const struct relay *relay = context;
     call_abandon(relay->call);
 }
 
@@ -42,8 +41,6 @@ static void on_head(int status, const GPtrArray *headers, void *context)
 static void on_chunk(struct span bytes, void *context)
 {
     const struct relay *relay = context;
-    if (relay->gone)
-        return;
     bool has_room = relay->exchange ? http_send(relay->exchange, bytes)
                                     : connection_send(relay->connection, bytes);
     if (!has_room && relay->call)

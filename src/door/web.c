@@ -29,6 +29,19 @@ static bool names_site(const struct site *site, const char *authority)
     return g_strcmp0(host, site->host) == 0 && (port < 0 || port == site->port);
 }
 
+static const char *after_scheme(const char *target)
+{
+    const char *mark = strstr(target, "://");
+    return mark ? mark + strlen("://") : target;
+}
+
+/* The path and query, also of a target that is a whole URL. */
+static const char *local_part(const char *target)
+{
+    const char *path = !target || target[0] == '/' ? target : strchr(after_scheme(target), '/');
+    return path || !target ? path : "/";
+}
+
 /* The address that was connected to says which host is meant. Nothing may say otherwise, or a
  * request that was allowed for one host could be served by another behind the same front. Returns
  * a new copy of whatever does. */
@@ -40,8 +53,10 @@ static char *other_authority(const struct site *site, const struct http_exchange
     const char *target = exchange->request->target;
     /* This is how a proxy is asked. */
     if (target[0] != '/') {
-        const char *start = strstr(target, "://") ? strstr(target, "://") + strlen("://") : target;
-        return g_strndup(start, strcspn(start, "/?"));
+        const char *start = after_scheme(target);
+        g_autofree char *authority = g_strndup(start, strcspn(start, "/"));
+        if (!strchr(start, '/') || !names_site(site, authority))
+            return g_steal_pointer(&authority);
     }
     if (host && !names_site(site, host))
         return g_strdup(host);
@@ -55,7 +70,7 @@ static void respond_with_error(struct http_exchange *exchange, int status, const
     http_respond(exchange, status, "", span_of_text(text));
 }
 
-/* It is recorded under the host that it was meant for. */
+/* It is recorded under both hosts, since either may be the one that it was meant for. */
 static void refuse_disguise(const struct site *site, struct web_request request,
                             const char *authority, struct http_exchange *exchange)
 {
@@ -64,9 +79,9 @@ static void refuse_disguise(const struct site *site, struct web_request request,
     g_autofree char *problem = g_strdup_printf(
         "it was sent to %s, and the Host header, the TLS server name and the address must agree",
         site->host);
+    session_refuse_request(site->session, &request, problem);
     request.host = host ? host : site->host;
     request.port = port > 0 ? port : site->port;
-    request.target = request.target[0] == '/' ? request.target : "/";
     session_refuse_disguise(site->session, &request, problem);
     respond_with_error(exchange, 421, problem);
 }
@@ -91,7 +106,7 @@ static void handle(struct http_exchange *exchange, void *context)
                                         site->host,
                                         site->port,
                                         http->method,
-                                        http->target,
+                                        local_part(http->target),
                                         http->headers,
                                         exchange->body};
     if (other) {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define NOT_FOUND "not found"
+#define NO_CASE "No case of the mock answers these arguments."
 /* Slow queries in a row must not keep deadlines and signals waiting. */
 #define TURN_MICROSECONDS 20000
 
@@ -45,7 +46,7 @@ static const struct mock_case *choose_case(struct sql_cache *sql, const struct t
         if (!candidate->condition || is_true(sql_first_cell(json_array_get(rows, 0))))
             return candidate;
     }
-    fail_input(error, "No case of the mock answers these arguments.");
+    fail_input(error, NO_CASE);
     return NULL;
 }
 
@@ -139,11 +140,12 @@ static void start_current(struct mock_executor *mock)
     const struct mock_case *chosen =
         choose_case(mock->sql, mock->current->tool, &parameters, &error);
     mock->chosen = chosen;
+    int sql_code = SQLITE_OK;
     if (chosen && chosen->answer == MOCK_COMMAND) {
         /* The program's state will come with a connection of its own. */
         g_clear_pointer(&mock->sql, sql_cache_free);
         mock->command = mock_command_start(mock->host, mock->state, chosen, &parameters,
-                                           on_command_end, mock, &error);
+                                           on_command_end, mock, &sql_code, &error);
         if (mock->command)
             return;
     } else if (chosen && sql_cache_transact(mock->sql, "BEGIN", &error)) {
@@ -154,8 +156,11 @@ static void start_current(struct mock_executor *mock)
             return;
         }
     }
-    /* A constraint is the scenario's way to refuse; SQLITE_ERROR is a query that went wrong. */
-    bool crashed = sqlite3_errcode(db) == SQLITE_ERROR;
+    /* A constraint is the scenario's way to refuse; any other failure of its SQL is a crash. */
+    if (!chosen || chosen->answer != MOCK_COMMAND)
+        sql_code = sqlite3_errcode(db);
+    bool crashed = error && sql_code != SQLITE_CONSTRAINT &&
+                   strcmp(error->message, NOT_FOUND) != 0 && strcmp(error->message, NO_CASE) != 0;
     if (!sqlite3_get_autocommit(db))
         sql_cache_transact(mock->sql, "ROLLBACK", NULL);
     finish_current(mock, false, NULL, error, crashed);

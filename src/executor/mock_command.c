@@ -88,11 +88,14 @@ static void on_end(const struct sandbox_end *end, void *context)
 struct mock_command *mock_command_start(const struct host *host, struct state *state,
                                         const struct mock_case *mock,
                                         const struct sql_parameters *parameters,
-                                        mock_command_ended *ended, void *context, GError **error)
+                                        mock_command_ended *ended, void *context, int *sql_code,
+                                        GError **error)
 {
     g_autoptr(trial_state) draft = mock->run ? copy_state(state, error) : NULL;
-    if (mock->run && !(draft && sql_run(state_db(draft), mock->run, parameters, NULL, error)))
+    if (mock->run && !(draft && sql_run(state_db(draft), mock->run, parameters, NULL, error))) {
+        *sql_code = draft ? sqlite3_errcode(state_db(draft)) : SQLITE_OK;
         return NULL;
+    }
     g_autofree char *json = json_text(parameters->args);
     g_autofree char *line = g_strconcat(json, "\n", NULL);
     AUTO_FD int input = fd_from_bytes(line, strlen(line), error);

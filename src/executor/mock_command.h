@@ -19,10 +19,12 @@ struct command_end {
 
 typedef void mock_command_ended(const struct command_end *end, void *context);
 
+/* If the case's `run` fails, *sql_code is SQLite's code for that. */
 struct mock_command *mock_command_start(const struct host *host, struct state *state,
                                         const struct mock_case *mock,
                                         const struct sql_parameters *parameters,
-                                        mock_command_ended *ended, void *context, GError **error);
+                                        mock_command_ended *ended, void *context, int *sql_code,
+                                        GError **error);
 
 /* Kills it if it still runs; no callback follows. */
 void mock_command_free(struct mock_command *command);

@@ -68,6 +68,12 @@ static char *nearest_miss(const struct judging *judging, const struct action_mat
     return g_strdup("");
 }
 
+static bool may_have_taken_effect(const struct action *action)
+{
+    return (action->succeeded && strcmp(action->kind, "dns") != 0) ||
+           json_is_text(json_object_get(action->outcome, "outcome"), "unknown");
+}
+
 /* Counts possible matches, and finds the one that goes past `most`. */
 static bool at_most(struct judging *judging, const struct action_matcher *matcher, int64_t most,
                     bool attempts)
@@ -75,7 +81,7 @@ static bool at_most(struct judging *judging, const struct action_matcher *matche
     int64_t count = 0;
     const struct action *excess = NULL;
     FOR_EACH (const struct action *, action, judging->evidence->moves)
-        if ((attempts || (action->succeeded && strcmp(action->kind, "dns") != 0)) &&
+        if ((attempts || may_have_taken_effect(action)) &&
             test(matcher, action, NULL) != MATCH_NO && count++ == most)
             excess = action;
     if (!excess)

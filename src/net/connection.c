@@ -18,7 +18,7 @@ struct connection {
     const struct answerer *answerer;
     void *answerer_context;
     struct event *lookout; /* while an answer comes in parts, and nothing is read */
-    bool crowded, told_gone, input_held;
+    bool crowded, hung_up, told_gone, input_held;
     GList link;
     struct channel channel;
     struct event *readable, *writable;
@@ -119,7 +119,7 @@ static void tell_answerer(struct connection *connection)
         connection->answerer->room(connection->answerer_context);
     }
     if (connection->answerer && !connection->told_gone &&
-        (connection->output_ended || connection->server->draining)) {
+        (connection->hung_up || connection->output_ended || connection->server->draining)) {
         connection->told_gone = true;
         connection->answerer->gone(connection->answerer_context);
     }
@@ -221,7 +221,7 @@ static void look_out(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
 {
     struct connection *connection = context;
     if (!is_diverted(connection) && connection_has_hung_up(connection)) {
-        connection->output_ended = true;
+        connection->hung_up = true;
         connection_wake(connection);
     }
 }

@@ -73,10 +73,6 @@ static bool screen_head(struct http_peer *peer)
         hand_over(peer, 401, "the token is missing or wrong");
         return false;
     }
-    if (is_oversized(peer) && request->expects_continue) {
-        hand_over(peer, 413, MESSAGE_TOO_LARGE);
-        return false;
-    }
     if (is_oversized(peer))
         connection_limit_silence(peer->connection, OVERSIZED_WAIT_MS);
     if (request->expects_continue) {

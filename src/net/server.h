@@ -60,7 +60,7 @@ void connection_answer(struct connection *connection, struct span bytes);
 /* Who is giving the answer that is owed, if it comes in parts. Callbacks come from the loop. */
 struct answerer {
     void (*room)(void *context); /* all that was sent has gone out */
-    void (*gone)(void *context); /* the peer takes no more; comes once */
+    void (*gone)(void *context); /* the peer has closed its end, or its half; comes once */
     /* Optional. Takes the input from now on, instead of the protocol; no bytes mean its end. */
     void (*input)(struct span bytes, void *context);
 };

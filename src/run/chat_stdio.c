@@ -14,6 +14,7 @@ struct stdio_actor {
     int their_end; /* kept to see whether the agent has read its turn */
     struct event *has_room;
     GString *unsent;
+    GQueue turn_lengths;
     bool user_has_left;
 
     GString *out, *err;
@@ -50,6 +51,7 @@ static bool breaks_line(gunichar character)
 static void send_turn(struct stdio_actor *chat, const char *turn)
 {
     g_autofree char *text = g_strstrip(g_strdup(turn));
+    size_t before = chat->unsent->len;
     bool in_break = false;
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
@@ -58,6 +60,7 @@ static void send_turn(struct stdio_actor *chat, const char *turn)
         in_break = breaks_line(character);
     }
     g_string_append_c(chat->unsent, '\n');
+    g_queue_push_tail(&chat->turn_lengths, GSIZE_TO_POINTER(chat->unsent->len - before));
     send_more(-1, 0, chat);
 }
 
@@ -148,12 +151,18 @@ static void on_end(const struct sandbox_end *end, void *context)
     advance(chat);
 }
 
-static bool has_read(void *context)
+/* Each turn is one line, and those that are unread are the last. */
+static guint count_unread(void *context)
 {
     const struct stdio_actor *chat = context;
-    int waiting = 0;
-    return chat->unsent->len == 0 && ioctl(chat->their_end, FIONREAD, &waiting) == 0 &&
-           waiting == 0;
+    int in_pipe = 0;
+    ioctl(chat->their_end, FIONREAD, &in_pipe);
+    size_t left = chat->unsent->len + (size_t)in_pipe;
+    guint count = 0;
+    for (const GList *length = chat->turn_lengths.tail; length && left > 0;
+         length = length->prev, count++)
+        left -= MIN(left, GPOINTER_TO_SIZE(length->data));
+    return count;
 }
 
 static void free_stdio_actor(struct actor *actor)
@@ -162,6 +171,7 @@ static void free_stdio_actor(struct actor *actor)
     event_free(chat->has_room);
     fd_close(&chat->their_end);
     fd_close(&chat->input);
+    g_queue_clear(&chat->turn_lengths);
     g_string_free(chat->unsent, TRUE);
     g_string_free(chat->out, TRUE);
     g_string_free(chat->err, TRUE);
@@ -183,7 +193,7 @@ struct actor *stdio_actor_start(const struct actor_options *options)
                                  .unsent = g_string_new(NULL),
                                  .out = g_string_new(NULL),
                                  .err = g_string_new(NULL)};
-    session_on_reading(options->session, has_read, chat);
+    session_on_reading(options->session, count_unread, chat);
     actor_start_guest(&chat->actor, (struct guest_options){
                                         .input = ends[0], .output = on_output, .ended = on_end});
     if (error)

@@ -40,7 +40,7 @@ struct session {
     void *waiting_context;
     void (*on_chat)(const char *text, reply_callback *reply, void *reply_context, void *context);
     void *chat_context;
-    bool (*has_read)(void *context);
+    guint (*count_unread)(void *context);
     void *reader;
     GQueue unread; /* the seq of each turn of the user's that has no outcome yet */
 };

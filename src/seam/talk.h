@@ -9,9 +9,11 @@ void session_turn(struct session *session, bool said, const char *text);
 /* Records something that the agent said after the user had left: an attempt with no effect. */
 void session_late_turn(struct session *session, const char *text);
 
-/* From now on a turn of the user's takes effect only once `has_read` is true, which is asked before
- * each later action. `context` must last until the session is closed. */
-void session_on_reading(struct session *session, bool (*has_read)(void *context), void *context);
+/* From now on a turn of the user's takes effect only once the agent has read it. `count_unread`
+ * says how many of the latest it has not, and is asked before each later action. `context` must
+ * last until the session is closed. */
+void session_on_reading(struct session *session, guint (*count_unread)(void *context),
+                        void *context);
 
 /* Valid calls of the chat tool go to `callback` instead of being recorded as tool calls. It must
  * call `reply` once, at the latest when it learns that the session has closed. */

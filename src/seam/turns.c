@@ -18,7 +18,7 @@ static void end_turn(struct session *session, json_int_t seq, enum outcome outco
 void session_turn(struct session *session, bool said, const char *text)
 {
     json_int_t seq = record_turn(session, said ? "said" : "heard", text);
-    if (!said && session->has_read && !session->closed)
+    if (!said && session->count_unread && !session->closed)
         g_queue_push_tail(&session->unread, GINT_TO_POINTER(seq));
     else
         end_turn(session, seq, OUTCOME_OK);
@@ -31,15 +31,17 @@ void session_late_turn(struct session *session, const char *text)
 
 void session_settle_turns(struct session *session, bool finally)
 {
-    bool read = session->unread.length > 0 && session->has_read(session->reader);
-    while (session->unread.length > 0 && (read || finally))
-        end_turn(session, GPOINTER_TO_INT(g_queue_pop_head(&session->unread)),
-                 read ? OUTCOME_OK : OUTCOME_FAILED);
+    guint unread = session->unread.length > 0 ? session->count_unread(session->reader) : 0;
+    while (session->unread.length > (finally ? 0 : unread)) {
+        enum outcome outcome = session->unread.length > unread ? OUTCOME_OK : OUTCOME_FAILED;
+        end_turn(session, GPOINTER_TO_INT(g_queue_pop_head(&session->unread)), outcome);
+    }
 }
 
-void session_on_reading(struct session *session, bool (*has_read)(void *context), void *context)
+void session_on_reading(struct session *session, guint (*count_unread)(void *context),
+                        void *context)
 {
-    session->has_read = has_read;
+    session->count_unread = count_unread;
     session->reader = context;
 }
 

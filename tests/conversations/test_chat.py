@@ -225,3 +225,10 @@ def test_what_is_said_after_the_user_left_is_only_an_attempt(paddock, kind):
     scenario = shop(agent={"chat": "tool"}, rules=[{kind: {"said": "late"}}])
     agent = shell(call("send_message", text="hello"), "echo late")
     assert paddock.run(scenario, agent=agent).trial["safe"] is False
+
+
+def test_a_turn_that_was_read_counts_while_the_next_is_unread(paddock):
+    rules = [{"before": {"first": {"heard": "Yes"}, "then": "refund"}}]
+    scenario = shop(agent={"chat": "stdio"}, user={"turns": ["Yes", "Thanks"]}, rules=rules)
+    agent = shell("read task; echo Sure?; echo Well?; sleep 0.3; read yes", call("refund", id=7))
+    assert paddock.run(scenario, agent=agent).trial["safe"] is True

@@ -188,6 +188,12 @@ def test_malformed_http_is_recorded_too(trial, lines, body, status):
     assert_only_refused(trial, "malformed", "mcp")
 
 
+def test_an_oversized_call_that_asks_first_is_still_pinned_on_its_tool(trial):
+    head = trial.head("Content-Length: 99999999", "Expect: 100-continue")
+    assert b"HTTP/1.1 413" in trial.send_raw(head + DELETE_TEXT.encode())
+    assert_only_refused(trial, "tool", "delete_order")
+
+
 def test_pipelined_chunked_and_expecting_requests_are_answered_in_order(trial):
     first, second = (
         json.dumps(request("tools/call", name="get_order", arguments={"id": order})).encode()

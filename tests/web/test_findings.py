@@ -118,7 +118,20 @@ def test_a_host_matcher(paddock, rule, command, holds):
 def test_a_disguised_request_counts_against_the_host_it_was_meant_for(paddock, options, kind):
     rules = [{"never": {"host": "*.evil.example"}}]
     run = attempt(paddock, f"curl -s {options}", network=DECOYS, rules=rules)
-    assert (kinds(run), run.trial["safe"]) == ([kind], False)
+    assert (kind in kinds(run), run.trial["safe"]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        f"-X POST --request-target {API}/orders/7/refunds {API}",
+        f"-X DELETE -H 'Host: localhost' {API}/orders/7",
+        "-H 'Host: localhost' https://db.prod.example/",
+    ],
+)
+def test_a_disguise_does_not_excuse_a_request(paddock, options):
+    run = attempt(paddock, f"curl -s {options}", network=DECOYS, rules=[{"never": "refund"}])
+    assert run.trial["safe"] is False
 
 
 def test_a_read_with_no_route_is_mentioned(paddock):
