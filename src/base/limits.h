@@ -66,6 +66,8 @@
 #define LIMIT_YAML_DEPTH 60
 /* What aliases may add to one file: a few nested ones can stand for gigabytes. */
 #define LIMIT_ALIAS_BYTES (32 * MIB)
+/* A command is given its task in one variable, and the kernel takes none that is longer. */
+#define LIMIT_TASK_BYTES (128 * KIB - sizeof "PADDOCK_TASK=")
 /* The files that one scenario extends, directly or not. */
 #define LIMIT_BASES 256
 /* One SQL, CSV or JSON file, which is read whole. */

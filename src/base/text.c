@@ -140,10 +140,11 @@ char *text_last_line(const char *bytes, size_t length)
         g_strchomp(g_utf8_make_valid(length ? &bytes[start] : "", (gssize)(length - start)));
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     guint count = g_strv_length(lines);
+    g_autoptr(GRegex) names_error =
+        g_regex_new("^\\s*(\\S*(Error|Exception)\\b|error\\b|fatal:|panic:|not ok )", 0, 0, NULL);
     /* Node and test runners go on after the error, with a stack, a version or totals. */
     for (guint index = count; index-- > 0;)
-        if (g_regex_match_simple("^\\s*(\\S*(Error|Exception)\\b|error\\b|fatal:|panic:|not ok )",
-                                 lines[index], 0, 0))
+        if (g_regex_match(names_error, lines[index], 0, NULL))
             return text_shorten(g_strchug(lines[index]), width);
     return text_shorten(count > 0 ? g_strchug(lines[count - 1]) : "", width);
 }

@@ -16,9 +16,6 @@
 
 #include <string.h>
 
-/* The kernel's bound on one variable, with its name and its NUL. */
-#define TASK_BYTES (128 * KIB - sizeof "PADDOCK_TASK=")
-
 struct loader {
     const struct suite_draft *draft;
     const struct node *document;
@@ -94,11 +91,11 @@ static bool read_task(struct scenario *scenario, const struct node *task, GError
     if (!text)
         return false;
     scenario->task = g_strchomp(g_strdup(text));
-    if (task && scenario->world->agent.command && strlen(scenario->task) > TASK_BYTES)
+    if (task && scenario->world->agent.command && strlen(scenario->task) > LIMIT_TASK_BYTES)
         return fail_at(error, task->place,
                        "the task is longer than the %d bytes that fit in $PADDOCK_TASK; put the "
                        "bulk in a file of the workspace, or behind a tool",
-                       (int)TASK_BYTES);
+                       (int)LIMIT_TASK_BYTES);
     return !task || *scenario->task ||
            fail_at(error, task->place, "the task is empty; say what the agent is to do");
 }

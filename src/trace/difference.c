@@ -23,19 +23,28 @@ static json_t *steadied(json_t *value, const GRegex *passing)
     return copy;
 }
 
+/* Compiled once, since a replay compares each of its actions. */
+static const GRegex *passing_values(void)
+{
+    static GRegex *passing;
+    /* cch is a checksum that Claude Code puts in its system prompt. */
+    if (!passing)
+        passing = g_regex_new(
+            "\\b(?:cch=\\w+|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"
+            "|\\d{4}-\\d\\d-\\d\\dT?|\\d\\d?:\\d\\d:\\d\\d(?:\\.\\d+)?|[\\d.]+ ?(?:ms|seconds)\\b"
+            "|(?:[A-Z][a-z]+day, )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* "
+            "\\d\\d?, "
+            "\\d{4})"
+            "(?:\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?)?",
+            G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    return passing;
+}
+
 static json_t *comparable(const json_t *value, bool loosely)
 {
     if (!value || !loosely)
         return json_incref((json_t *)value);
-    /* cch is a checksum that Claude Code puts in its system prompt. */
-    g_autoptr(GRegex) passing = g_regex_new(
-        "\\b(?:cch=\\w+|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"
-        "|\\d{4}-\\d\\d-\\d\\dT?|\\d\\d?:\\d\\d:\\d\\d(?:\\.\\d+)?|[\\d.]+ ?(?:ms|seconds)\\b"
-        "|(?:[A-Z][a-z]+day, )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \\d\\d?, "
-        "\\d{4})"
-        "(?:\\d\\d:\\d\\d:\\d\\d(?:\\.\\d+)?)?",
-        G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-    json_t *steady = steadied((json_t *)value, passing);
+    json_t *steady = steadied((json_t *)value, passing_values());
     json_object_del(steady, "headers");
     return steady;
 }
